@@ -1,0 +1,1 @@
+"""Atari Breakout, played from the pixels of its screen."""

@@ -1,0 +1,55 @@
+"""Several games of Atari, as the tuned agent trains on them."""
+
+import numpy as np
+
+from common.atari import Atari
+from common.preprocessing import patches
+from common.state import State
+from common.tuned.games import Games, Outcome
+
+# Breakout's field, without the score above it. Every other game is seen whole.
+CROPS = {"breakout": slice(34, 194)}
+
+
+def preprocess(game: str, screen: np.ndarray) -> np.ndarray:
+    return patches(screen, CROPS.get(game, slice(None)))
+
+
+class AtariGames(Games):
+    remembered = ("scores", "lengths")
+
+    def __init__(self, game: str, envs: int, seed: int, sticky: float, life_ends: bool) -> None:
+        self.game, self.life_ends = game, life_ends
+        rngs = [np.random.RandomState([seed, i]) for i in range(envs)]
+        self.consoles = [Atari(game, rng, sticky=sticky) for rng in rngs]
+        self.scores, self.lengths = np.zeros(envs), np.zeros(envs, int)
+
+    def step(self, actions: np.ndarray) -> Outcome:
+        firsts = np.array([console.over for console in self.consoles])
+        played = map(self._step_one, self.consoles, actions.tolist())
+        frames, points, terminals = map(np.array, zip(*played, strict=True))
+        self.scores = np.where(firsts, 0, self.scores + points)
+        self.lengths = np.where(firsts, 0, self.lengths + 1)
+        over = [i for i, console in enumerate(self.consoles) if console.over]
+        finished = [(float(self.scores[i]), int(self.lengths[i])) for i in over]
+        # Rewards are clipped, as in the Nature paper, so that one learning rate suits every game.
+        return Outcome(frames, np.sign(points), terminals, firsts, finished)
+
+    def _step_one(self, console: Atari, action: int) -> tuple[np.ndarray, float, bool]:
+        if console.over:
+            return preprocess(self.game, console.reset()), 0.0, False
+        lives = console.ale.lives()
+        screen, points = console.step(action)
+        terminal = console.ale.game_over() or (self.life_ends and console.ale.lives() < lives)
+        return preprocess(self.game, screen), points, terminal
+
+    def render(self) -> np.ndarray:
+        return self.consoles[0].ale.getScreenRGB()
+
+    def get_state(self) -> State:
+        return super().get_state() | {str(i): c.get_state() for i, c in enumerate(self.consoles)}
+
+    def set_state(self, state: State) -> None:
+        super().set_state(state)
+        for i, console in enumerate(self.consoles):
+            console.set_state(state[str(i)])

@@ -1,0 +1,108 @@
+"""The settings that the Playing Games article leaves to devsisters/DQN-tensorflow."""
+
+from typing import Annotated
+
+import gymnasium as gym
+from pydantic import AfterValidator, Field
+from pydantic.dataclasses import dataclass
+
+import common.envs  # noqa: F401  (registers the Atari games)
+from common.errors import UsageError, unknown
+from common.graph import CORES
+from common.settings import (
+    BatchSize,
+    Count,
+    Few,
+    Fraction,
+    MemorySize,
+    Positive,
+    Rate,
+    TrainingSettings,
+    Whole,
+)
+
+ScreenSide = Annotated[Whole, Field(ge=36, le=210)]  # 36 is the least that the layers can take
+
+
+def find_env(typed: str) -> str:
+    names = {
+        name.lower(): name
+        for name, spec in gym.registry.items()
+        if name.endswith("-v0") and spec.kwargs.get("frameskip") == common.envs.V0_FRAME_SKIP
+    }
+    if typed.lower() not in names:
+        raise unknown("--env-name", typed, names.values())
+    return names[typed.lower()]
+
+
+@dataclass(frozen=True)
+class Settings(TrainingSettings):
+    env_name: Annotated[str, AfterValidator(find_env)] = "Breakout-v0"
+    """Any Atari game's -v0 environment."""
+    screen_height: ScreenSide = 84
+    """Rows of a frame."""
+    screen_width: ScreenSide = 84
+    """Columns of a frame."""
+    history_length: Annotated[Whole, Field(ge=1, le=16)] = 4
+    """Frames in a state."""
+    random_start: Annotated[Whole, Field(ge=0, le=1000)] = 30
+    """A game starts with up to this many no-ops."""
+    min_reward: float = -1.0
+    """Rewards are clipped from below at this."""
+    max_reward: float = 1.0
+    """Rewards are clipped from above at this."""
+
+    max_step: Positive = 50_000_000
+    """Steps to train for, unless --steps is given."""
+    memory_size: MemorySize = 1_000_000
+    """Frames that the replay memory holds, at 7 kB each."""
+    batch_size: BatchSize = 32
+    """Experiences in one update."""
+    learn_start: Count = 50_000
+    """Steps to play before the first update."""
+    train_frequency: Positive = 4
+    """Steps between updates."""
+    target_q_update_step: Positive = 10_000
+    """Steps between target copies."""
+    discount: Fraction = 0.99
+    """The discount, gamma."""
+
+    learning_rate: Rate = 0.00025
+    """RMSProp's step size at the start."""
+    learning_rate_minimum: Annotated[float, Field(ge=0)] = 0.00025
+    """Decay stops here, or at once if the rate starts lower."""
+    learning_rate_decay: Fraction = 0.96
+    """What each decay multiplies the rate by."""
+    learning_rate_decay_step: Positive = 50_000
+    """Steps between decays."""
+
+    ep_start: Fraction = 1.0
+    """The chance of a random action until learning starts."""
+    ep_end: Fraction = 0.1
+    """The chance of a random action in the end."""
+    ep_end_t: Positive = 1_000_000
+    """Steps from the one to the other."""
+
+    double_q: bool = False
+    """The learning network chooses the next action, and the target network values it."""
+    dueling: bool = False
+    """Split the last two layers into a value and an advantage."""
+    huber: bool = False
+    """The Huber loss, in place of the article's square."""
+    threads: Few = CORES
+    """TensorFlow's threads. A run repeats exactly only with the same number."""
+
+    def __post_init__(self) -> None:
+        if self.min_reward > self.max_reward:
+            raise UsageError(f"--min-reward {self.min_reward} is above --max-reward; lower it")
+
+    @property
+    def budget(self) -> float:
+        return self.steps or self.max_step
+
+    @property
+    def screen(self) -> tuple[int, int]:
+        return self.screen_height, self.screen_width
+
+    def memory_bytes(self) -> float:
+        return min(self.memory_size, self.budget) * self.screen_height * self.screen_width

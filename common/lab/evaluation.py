@@ -1,0 +1,90 @@
+"""`dqn eval`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+from scipy.special import stdtrit
+from tqdm import tqdm
+
+from common.flags import Parser, checked
+from common.lab.agents import load_agent
+from common.lab.protocols import Arena, protocol_for, yardsticks
+from common.settings import Lowercase, Options, Seed, Whole
+
+AGENT_HELP = "a run folder, or a program's name for the agent that ships with it"
+
+
+@dataclass(frozen=True)
+class PlayOptions(Options):
+    protocol: Annotated[Literal["nature", "sticky"], Lowercase] | None = None
+    """The rules for an Atari game: nature, unless sticky is given."""
+    seed: Seed = 0
+    """The first game's seed."""
+
+
+@dataclass(frozen=True)
+class EvalOptions(PlayOptions):
+    games: Annotated[Whole, Field(ge=1, le=100_000)] | None = None
+    """Games to play: unless given, 30 of Atari or 100 of MountainCar."""
+    json: bool = False
+    """Print the result as JSON."""
+
+
+def evaluate(
+    agent: str | Path, protocol: str | None = None, games: int | None = None, seed: int = 0
+) -> dict[str, Any]:
+    """Raw scores of whole games. `interval` is Student's 95% interval for their mean."""
+    player = load_agent(agent)
+    rules = protocol_for(player, protocol)
+    arena, games = Arena(player, rules), games or rules.games
+    seeds = tqdm(range(seed, seed + games), "games", leave=False, disable=None)
+    scores = np.array([arena.score(game_seed) for game_seed in seeds], float)
+    interval = None
+    if games > 1:
+        margin = stdtrit(games - 1, 0.975) * scores.std(ddof=1) / games**0.5
+        interval = [scores.mean() - margin, scores.mean() + margin]
+    return {
+        "agent": str(agent),
+        "game": player.game,
+        "protocol": rules.name,
+        "rules": rules.rules,
+        "games": games,
+        "mean": scores.mean(),
+        "interval": interval,
+        "median": np.median(scores),
+        "min": scores.min(),
+        "max": scores.max(),
+        "scores": scores.tolist(),
+        "reference": yardsticks(player.game),
+    }
+
+
+def describe(result: dict[str, Any]) -> str:
+    interval = " (95% interval {:.1f} to {:.1f})".format(*result["interval"] or (0, 0))
+    lines = [
+        "{agent} on {game}, {games} games".format(**result),
+        "protocol  {protocol}: {rules}".format(**result),
+        f"mean      {result['mean']:.1f}{interval if result['interval'] else ''}",
+        "median    {median:g}, range {min:g} to {max:g}".format(**result),
+    ]
+    reference = result["reference"]
+    if "human" in reference:
+        published = "random {random:g}, human {human:g}, Nature DQN {dqn:g}".format(**reference)
+        lines.append(f"published {published} (under the nature protocol)")
+    elif reference:
+        lines.append("compare   " + ", ".join(f"{k} {v:g}" for k, v in reference.items()))
+    return "\n".join(lines)
+
+
+def eval_command(arguments: list[str]) -> None:
+    """Score an agent over whole games, beside random, human and published scores."""
+    parser = Parser("dqn eval", eval_command.__doc__, EvalOptions)
+    parser.add_argument("agent", metavar="AGENT", help=AGENT_HELP)
+    typed = parser.values(arguments)
+    options = checked(EvalOptions, typed)
+    result = evaluate(typed["agent"], options.protocol, options.games, options.seed)
+    print(json.dumps(result, indent=2) if options.json else describe(result))

@@ -1,0 +1,37 @@
+"""Imports TensorFlow without its start-up chatter. Anything else that it says still shows."""
+
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# Written by TensorFlow's C++ at every log level. Error 303 means "no NVIDIA driver".
+CHATTER = re.compile(
+    rb".*(absl::InitializeLog|oneDNN custom operations).*\n"
+    rb"|.*cuInit.*\(303\).*\n(=== Source Location Trace.*\n.*cuda_status.*\n\n?)?"
+)
+STDERR = 2
+
+
+@contextmanager
+def without_chatter() -> Iterator[None]:
+    with tempfile.TemporaryFile() as held, open(os.dup(STDERR), "wb") as real:
+        os.dup2(held.fileno(), STDERR)
+        try:
+            yield
+        except KeyboardInterrupt:  # the import is slow, and comes before any command's handler
+            sys.exit(130)
+        finally:
+            os.dup2(real.fileno(), STDERR)
+            held.seek(0)
+            real.write(CHATTER.sub(b"", held.read()))
+
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "1")
+with without_chatter():
+    import tensorflow.compat.v1 as tf
+    from tensorflow.core.protobuf import config_pb2
+
+__all__ = ["config_pb2", "tf", "without_chatter"]

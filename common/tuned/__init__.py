@@ -1,0 +1,1 @@
+"""The one learner and the one training loop of the tuned programs."""

@@ -1,0 +1,25 @@
+"""The layers that the tuned networks are made of."""
+
+from common.graph import tf
+
+
+def dense(x: tf.Tensor, units: int, name: str, scale: float = 1.0) -> tf.Tensor:
+    w, b = _parameters(name, [x.shape[-1], units], scale)
+    return tf.nn.bias_add(tf.matmul(x, w), b)
+
+
+def conv(x: tf.Tensor, filters: int, size: int, name: str, stride: int = 1) -> tf.Tensor:
+    w, b = _parameters(name, [size, size, x.shape[-1], filters])
+    return tf.nn.bias_add(tf.nn.conv2d(x, w, stride, "VALID"), b)
+
+
+def layer_norm(x: tf.Tensor) -> tf.Tensor:
+    """Give each example's units mean 0 and variance 1."""
+    centred = x - tf.reduce_mean(x, axis=1, keepdims=True)
+    return centred * tf.rsqrt(tf.reduce_mean(tf.square(centred), axis=1, keepdims=True) + 1e-5)
+
+
+def _parameters(name: str, shape: list[int], scale: float = 1.0) -> tuple[tf.Variable, tf.Variable]:
+    with tf.variable_scope(name):
+        w = tf.get_variable("w", shape, initializer=tf.variance_scaling_initializer(scale))
+        return w, tf.get_variable("b", shape[-1:], initializer=tf.zeros_initializer())

@@ -1,0 +1,70 @@
+"""The tuned programs' training loop: act in all the games, and learn while they play."""
+
+from contextlib import closing
+
+import numpy as np
+
+from common.epsilon import linear
+from common.events import Episode, Events, SavePoint, Step, Tally
+from common.state import Resumable
+from common.tuned.games import Games
+from common.tuned.learner import Learner, Network
+from common.tuned.replay import Replay
+from common.tuned.settings import TunedSettings
+
+PRINT_EVERY = 25  # episodes
+
+
+class Agent(Resumable):
+    remembered = ("learner", "memory", "games", "rng", "random_actions", "steps_to_hold")
+
+    def __init__(self, games: Games, network: Network, settings: TunedSettings) -> None:
+        self.games, self.hold = games, settings.hold
+        self.learner = Learner(network, settings)
+        self.model = self.learner.sess
+        self.memory = Replay(settings, network.frame_shape, network.frame_dtype)
+        self.rng = np.random.RandomState(settings.seed)
+        self.random_actions = np.zeros(settings.envs, int)
+        self.steps_to_hold = np.zeros(settings.envs, int)
+
+    def epsilon_greedy(self, epsilon: float) -> tuple[np.ndarray, np.ndarray]:
+        """An action for each game, and which of them differ from the greedy one."""
+        q = self.learner.q_values(self.memory.newest_states())
+        envs, n_actions = q.shape
+        starting = (self.steps_to_hold <= 0) & (self.rng.random_sample(envs) < epsilon)
+        if count := starting.sum():
+            self.random_actions[starting] = self.rng.randint(n_actions, size=count)
+            self.steps_to_hold[starting] = 1 + self.rng.randint(self.hold, size=count)
+        greedy = q.argmax(axis=1)
+        actions = np.where(self.steps_to_hold > 0, self.random_actions, greedy)
+        self.steps_to_hold -= 1
+        return actions, actions != greedy
+
+
+def train(agent: Agent, settings: TunedSettings, start: Tally) -> Events:
+    learner, memory, games = agent.learner, agent.memory, agent.games
+    episode, total_steps = start.episodes, start.total_steps
+    learn_start = max(settings.learn_start, (settings.n_step + 1) * settings.envs)
+    assert settings.decay_steps
+
+    with closing(games):
+        while True:
+            epsilon = linear(1.0, settings.final_epsilon, settings.exploration_steps, total_steps)
+            rate_share = linear(1.0, settings.final_rate_share, settings.decay_steps, total_steps)
+            yield Step(games.render, epsilon, settings.envs)
+
+            actions, explored = agent.epsilon_greedy(epsilon)
+            games.send(actions)
+            # The order never changes, so the run does not depend on which side is quicker.
+            for _ in range(settings.updates if total_steps >= learn_start else 0):
+                batch = memory.sample(agent.rng, settings.batch_size)
+                yield learner.fit(batch, settings.learning_rate * rate_share)
+            outcome = games.receive()
+            memory.add(actions, explored, outcome)
+
+            total_steps += settings.envs
+            for score, steps in outcome.finished:
+                episode += 1
+                line = f"Episode {episode} scored {score:g} at step {total_steps:,}"
+                yield Episode(score, steps, line if episode % PRINT_EVERY == 0 else "")
+            yield SavePoint()

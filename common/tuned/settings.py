@@ -1,0 +1,78 @@
+"""Every way in which the tuned programs depart from the articles, and why."""
+
+from typing import Annotated
+
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+
+from common.settings import (
+    BatchSize,
+    Count,
+    Few,
+    Fraction,
+    MemorySize,
+    Positive,
+    Rate,
+    TrainingSettings,
+    Whole,
+)
+
+Envs = Annotated[Whole, Field(ge=1, le=256)]
+Frames = Annotated[Whole, Field(ge=1, le=16)]
+
+
+@dataclass(frozen=True)
+class TunedSettings(TrainingSettings):
+    steps: Positive = 400_000
+    gamma: Fraction = 0.99
+    """The discount."""
+    batch_size: BatchSize = 64
+    """Experiences in one update."""
+    memory_size: MemorySize = 200_000
+    """Steps that the replay memory holds."""
+    learn_start: Count = 2_000
+    """Steps to play before the first update."""
+    parameter_changing_pointer: Positive = 50
+    """Updates between target copies. Rewards travel back n steps per copy, so copy often."""
+
+    envs: Envs = 16
+    """Games played side by side, so that one pass of the network acts for them all."""
+    updates: Few = 1
+    """Updates for each step that the games take together."""
+    n_step: Few = 10
+    """Real rewards in a target before it turns to an estimate: credit reaches its cause sooner."""
+    dueling: bool = True
+    """Q = value + advantage, so that every experience teaches the value to all the actions."""
+
+    learning_rate: Rate = 1e-3
+    """Adam's step size at the start."""
+    final_rate_share: Annotated[float, Field(gt=0, le=1)] = 0.03
+    """The share of the rate that is left at the end. Small last steps let the policy settle."""
+    decay_steps: Positive | None = None
+    """Steps over which the rate falls. Unless given, it is --steps as the run starts."""
+
+    final_epsilon: Fraction = 0.01
+    """The chance of a random action at the end. It is low, since one slip can end a good run."""
+    exploration_steps: Positive = 20_000
+    """Steps over which epsilon falls from 1."""
+    hold: Few = 1
+    """A random action is held for up to this many steps. Dithering on the spot finds little."""
+
+    replay: bool = True
+    """Off, the agent learns only from its newest batch of steps. For experiments."""
+    target_network: bool = True
+    """Off, targets come from the network that is learning. For experiments."""
+    frames: Frames = 4
+    """Observations in a state."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "decay_steps", self.decay_steps or self.steps)
+
+    @property
+    def memory_length(self) -> int:
+        """Steps kept for each game: never fewer than it takes to make one batch."""
+        shortest = self.frames + self.n_step + max(2, self.batch_size // self.envs)
+        return max(shortest, self.memory_size // self.envs if self.replay else 0)
+
+    def memory_steps(self) -> int:
+        return min(self.steps, self.memory_length * self.envs)

@@ -1,0 +1,62 @@
+"""DQN tuned to come within a step or two of MountainCar's optimum in seconds."""
+
+import numpy as np
+from pydantic.dataclasses import dataclass
+
+from common import car
+from common.graph import tf
+from common.player import Player
+from common.program import Weights, main
+from common.settings import BatchSize, Count, Few, Fraction, MemorySize, Positive, Rate
+from common.tuned.layers import dense
+from common.tuned.learner import Learner, Network
+from common.tuned.loop import Agent, train
+from common.tuned.settings import Envs, Frames, TunedSettings
+from mountain_car.games import Cars
+
+__all__ = ["Settings", "build", "player", "train"]
+
+
+@dataclass(frozen=True)
+class Settings(TunedSettings):
+    steps: Positive = 800_000
+    gamma: Fraction = 0.99
+    batch_size: BatchSize = 256
+    memory_size: MemorySize = 200_000
+    learn_start: Count = 30_000
+    parameter_changing_pointer: Positive = 20
+    envs: Envs = 128
+    n_step: Few = 10
+    learning_rate: Rate = 5e-3
+    final_epsilon: Fraction = 0.003
+    exploration_steps: Positive = 100_000
+    hold: Few = 40
+    frames: Frames = 1
+
+    def memory_bytes(self) -> float:
+        return self.memory_steps() * 19
+
+
+def layers(s: tf.Tensor) -> tf.Tensor:
+    # Velocities are thirteen times smaller than positions. Bring both to [-2, 2].
+    x = (s - (car.HIGH + car.LOW) / 2) * (4 / (car.HIGH - car.LOW))
+    x = tf.reshape(x, [-1, s.shape[1:].num_elements()])
+    x = tf.nn.relu(dense(x, 64, "layer1"))
+    return tf.nn.relu(dense(x, 64, "layer2"))
+
+
+NETWORK = Network(layers, frame_shape=(2,), frame_dtype=np.float32, n_actions=len(car.ACTIONS))
+
+
+def build(settings: Settings) -> Agent:
+    return Agent(Cars(settings.envs, settings.seed), NETWORK, settings)
+
+
+def player(settings: Settings, weights: Weights) -> Player:
+    learner = Learner(NETWORK, settings)
+    learner.sess.set_weights(weights)
+    return Player(learner.q_values, frames=settings.frames)
+
+
+if __name__ == "__main__":
+    main(__name__)
