@@ -3,7 +3,7 @@
 import numpy as np
 
 from common.atari import Atari
-from common.preprocessing import patches
+from common.preprocessing import cells
 from common.state import State
 from common.tuned.games import Games, Outcome
 
@@ -12,7 +12,7 @@ CROPS = {"breakout": slice(34, 194)}
 
 
 def preprocess(game: str, screen: np.ndarray) -> np.ndarray:
-    return patches(screen, CROPS.get(game, slice(None)))
+    return cells(screen[CROPS.get(game, slice(None))])
 
 
 class AtariGames(Games):

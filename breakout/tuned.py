@@ -4,7 +4,7 @@ from functools import cache, partial
 from typing import Annotated
 
 import numpy as np
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 from pydantic.dataclasses import dataclass
 
 from breakout.games import AtariGames, preprocess
@@ -12,8 +12,8 @@ from common.atari import Atari, find_game
 from common.graph import tf
 from common.player import Player
 from common.program import Weights, main
-from common.settings import Fraction
-from common.tuned.layers import conv, dense, layer_norm
+from common.settings import Fraction, Whole
+from common.tuned.layers import conv, dense, flatten, layer_norm
 from common.tuned.learner import Learner, Network
 from common.tuned.loop import Agent, train
 from common.tuned.settings import TunedSettings
@@ -21,13 +21,19 @@ from common.tuned.worker import InWorker
 
 __all__ = ["Settings", "build", "player", "train"]
 
+relu = tf.nn.relu
+
 
 @dataclass(frozen=True)
 class Settings(TunedSettings):
     game: Annotated[str, AfterValidator(find_game)] = "breakout"
     """Any Atari game."""
     differences: bool = True
-    """Show the network how each frame differs from the last, so that what moves stands out."""
+    """Show how the newest frame differs from each earlier one, so that what moves stands out."""
+    shift: Annotated[Whole, Field(ge=0, le=10)] = 2
+    """Learn from states moved sideways by up to this many cells, so that none can be memorised."""
+    pool_columns: bool = True
+    """Keep each feature's strongest column, so that a catch learned in one place works in all."""
     layer_norm: bool = True
     """Normalise the last hidden layer, which keeps its units alive at a high learning rate."""
     life_ends: bool = True
@@ -40,18 +46,28 @@ class Settings(TunedSettings):
 
 
 def layers(settings: Settings, s: tf.Tensor) -> tf.Tensor:
-    frames = tf.unstack(tf.cast(s, tf.float32), axis=1)
-    if settings.differences:
-        earlier = [(new - old) / 16 for old, new in zip(frames, frames[1:], strict=False)]
-    else:
-        earlier = [frame / 128 for frame in frames[:-1]]
-    x = tf.concat([*earlier, frames[-1] / 128], axis=-1)
+    x = tf.cast(s, tf.float32)
+    earlier, newest = x[:, :-1], x[:, -1:]
+    earlier = (newest - earlier) / 16 if settings.differences else earlier / 64
+    x = tf.transpose(tf.concat([earlier, newest / 64], axis=1), [0, 3, 2, 1])  # across, down, frame
+    x = relu(conv(x, 32, [8, 8], "convlayer1", stride=4, padding="VALID"))
 
-    # Two patches are eight cells, so this is the Nature network's 8 x 8 convolution with stride 4.
-    x = tf.nn.relu(conv(x, filters=32, size=2, name="convlayer1"))
-    x = tf.nn.relu(conv(x, filters=32, size=3, name="convlayer2"))
-    x = dense(tf.reshape(x, [-1, x.shape[1:].num_elements()]), 256, "FClayer1")
-    return tf.nn.relu(layer_norm(x) if settings.layer_norm else x)
+    # From here on each column of the screen is one position, and every column shares the weights.
+    _, across, down, filters = x.shape
+    x = tf.reshape(x, [-1, 1, across, down * filters])
+    x = relu(conv(x, 64, [1, 1], "convlayer2"))
+    x = relu(conv(x, 64, [1, 3], "convlayer3"))
+    x = relu(conv(x, 64, [1, 3], "convlayer4"))
+    x = tf.reduce_max(x, axis=[1, 2]) if settings.pool_columns else flatten(x)
+
+    x = dense(x, 128, "FClayer1")
+    return relu(layer_norm(x) if settings.layer_norm else x)
+
+
+def shifted(settings: Settings, rng: np.random.RandomState, states: np.ndarray) -> np.ndarray:
+    """The states moved sideways by a few cells, with the edge repeated to fill the gap."""
+    columns = np.arange(states.shape[-1]) + rng.randint(-settings.shift, settings.shift + 1)
+    return states.take(columns, axis=-1, mode="clip")
 
 
 @cache
@@ -63,7 +79,8 @@ def shapes(game: str) -> tuple[tuple[int, ...], int]:
 
 def network(settings: Settings) -> Network:
     frame_shape, n_actions = shapes(settings.game)
-    return Network(partial(layers, settings), frame_shape, np.uint8, n_actions, threads=1)
+    augment = partial(shifted, settings)
+    return Network(partial(layers, settings), frame_shape, np.uint8, n_actions, 1, augment)
 
 
 def build(settings: Settings) -> Agent:

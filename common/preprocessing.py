@@ -4,7 +4,6 @@ import numpy as np
 from PIL import Image
 
 CELL = 4  # pixels along the side of a tuned agent's cell
-PATCH = 4  # cells along the side of a patch
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 CELL_LUMA = np.tile(LUMA, CELL) / CELL**2
 
@@ -31,19 +30,17 @@ def nature_screen(screen: np.ndarray, height: int = 84, width: int = 84) -> np.n
     return as_floats(np.asarray(grey.resize((width, height), Image.Resampling.BILINEAR)))
 
 
-def patches(screen: np.ndarray, rows: slice) -> np.ndarray:
-    """The tuned agents' frame: grey bytes, each the mean of 4 x 4 pixels, in patches of 4 x 4.
+def cells(screen: np.ndarray) -> np.ndarray:
+    """The tuned agents' frame: grey bytes, each the mean of 4 x 4 pixels.
 
     A mean keeps what picking one pixel would lose: a ball across two cells shades both, which
-    tells its place to the pixel. 160 x 160 pixels become (10, 10, 16).
+    tells its place to the pixel.
     """
-    screen = screen[rows]
-    if missing := -len(screen) % (CELL * PATCH):
+    if missing := -len(screen) % CELL**2:  # the network steps over the cells in fours
         screen = np.concatenate([screen, np.zeros_like(screen[:missing])])
     row_sums = screen.reshape(-1, CELL, screen[0].size).sum(axis=1, dtype=np.uint16)
-    cells = (row_sums.reshape(-1, 3 * CELL) @ CELL_LUMA + 0.5).astype(np.uint8)
-    down = len(row_sums) // PATCH
-    return cells.reshape(down, PATCH, -1, PATCH).swapaxes(1, 2).reshape(down, -1, PATCH**2)
+    greys = row_sums.reshape(-1, 3 * CELL) @ CELL_LUMA
+    return (greys + 0.5).astype(np.uint8).reshape(len(row_sums), -1)
 
 
 def as_bytes(floats: np.ndarray) -> np.ndarray:

@@ -30,8 +30,13 @@ def without_chatter() -> Iterator[None]:
 
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "1")
+# TensorFlow loads all of Keras if it can import this: a third of our start-up, and we use none.
+KERAS = "keras.src.optimizers"
+sys.modules.setdefault(KERAS, None)  # type: ignore[arg-type]
 with without_chatter():
     import tensorflow.compat.v1 as tf
     from tensorflow.core.protobuf import config_pb2
+if sys.modules[KERAS] is None:
+    del sys.modules[KERAS]
 
 __all__ = ["config_pb2", "tf", "without_chatter"]

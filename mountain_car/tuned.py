@@ -8,10 +8,10 @@ from common.graph import tf
 from common.player import Player
 from common.program import Weights, main
 from common.settings import BatchSize, Count, Few, Fraction, MemorySize, Positive, Rate
-from common.tuned.layers import dense
+from common.tuned.layers import dense, flatten
 from common.tuned.learner import Learner, Network
 from common.tuned.loop import Agent, train
-from common.tuned.settings import Envs, Frames, TunedSettings
+from common.tuned.settings import Envs, Frames, Gap, TunedSettings
 from mountain_car.games import Cars
 
 __all__ = ["Settings", "build", "player", "train"]
@@ -32,6 +32,8 @@ class Settings(TunedSettings):
     exploration_steps: Positive = 100_000
     hold: Few = 40
     frames: Frames = 1
+    priority: Fraction = 0.0
+    action_gap: Gap = 0.0
 
     def memory_bytes(self) -> float:
         return self.memory_steps() * 19
@@ -40,8 +42,7 @@ class Settings(TunedSettings):
 def layers(s: tf.Tensor) -> tf.Tensor:
     # Velocities are thirteen times smaller than positions. Bring both to [-2, 2].
     x = (s - (car.HIGH + car.LOW) / 2) * (4 / (car.HIGH - car.LOW))
-    x = tf.reshape(x, [-1, s.shape[1:].num_elements()])
-    x = tf.nn.relu(dense(x, 64, "layer1"))
+    x = tf.nn.relu(dense(flatten(x), 64, "layer1"))
     return tf.nn.relu(dense(x, 64, "layer2"))
 
 

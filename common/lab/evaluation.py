@@ -12,7 +12,8 @@ from tqdm import tqdm
 
 from common.flags import Parser, checked
 from common.lab.agents import load_agent
-from common.lab.protocols import Arena, protocol_for, yardsticks
+from common.lab.protocols import arena_for
+from common.published import yardsticks
 from common.settings import Lowercase, Options, Seed, Whole
 
 AGENT_HELP = "a run folder, or a program's name for the agent that ships with it"
@@ -39,10 +40,10 @@ def evaluate(
 ) -> dict[str, Any]:
     """Raw scores of whole games. `interval` is Student's 95% interval for their mean."""
     player = load_agent(agent)
-    rules = protocol_for(player, protocol)
-    arena, games = Arena(player, rules), games or rules.games
+    arena = arena_for(player, protocol)
+    rules, games = arena.protocol, games or arena.protocol.games
     seeds = tqdm(range(seed, seed + games), "games", leave=False, disable=None)
-    scores = np.array([arena.score(game_seed) for game_seed in seeds], float)
+    scores = np.array([arena.final_score(game_seed) for game_seed in seeds])
     interval = None
     if games > 1:
         margin = stdtrit(games - 1, 0.975) * scores.std(ddof=1) / games**0.5

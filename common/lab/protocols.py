@@ -1,14 +1,15 @@
 """The rules under which agents are scored, and whole games played by them."""
 
-import csv
 from collections.abc import Iterator
-from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
+from PIL import Image, ImageOps
 
-from common.atari import Atari, find_game
+from common import car
+from common.atari import FRAMES_A_SECOND, Atari
 from common.errors import UsageError
 from common.player import MOUNTAIN_CAR, Player
 
@@ -40,29 +41,6 @@ STICKY = Protocol(
 GREEDY = Protocol(MOUNTAIN_CAR, "greedy, MountainCar-v0, 200 steps at most", games=100)
 
 
-def protocol_for(agent: Player, name: str | None = None) -> Protocol:
-    if agent.game != MOUNTAIN_CAR:
-        return STICKY if name == STICKY.name else NATURE
-    if name:
-        raise UsageError(f"--protocol {name} is for Atari games; leave it out for MountainCar")
-    return GREEDY
-
-
-def nature_scores() -> dict[str, dict[str, float]]:
-    """Random, human and DQN scores by game: Mnih et al. (2015), Extended Data Table 2."""
-    lines = Path(__file__).with_name("nature_scores.csv").read_text().splitlines()
-    return {
-        find_game(row["game"]): {who: float(row[who]) for who in ("random", "human", "dqn")}
-        for row in csv.DictReader(lines)
-    }
-
-
-def yardsticks(game: str) -> dict[str, float]:
-    if game == MOUNTAIN_CAR:
-        return {"random": -200.0, "solved": -110.0, "optimum": -97.1}
-    return nature_scores().get(game, {})
-
-
 class Moment(NamedTuple):
     """One step of a game: what the agent saw, and the points that its action then won."""
 
@@ -73,22 +51,37 @@ class Moment(NamedTuple):
 class Arena:
     """Plays the agent's game. A game depends on its seed alone, and always ends."""
 
+    steps_a_second: float  # in real time
+
     def __init__(self, agent: Player, protocol: Protocol) -> None:
         self.agent, self.protocol = agent, protocol
-        self.env: Any = None
+        self.score = 0.0  # of the game in play
 
     def play(self, seed: int) -> Iterator[Moment]:
         self.agent.reset()
-        return self._drive(seed) if self.agent.game == MOUNTAIN_CAR else self._atari(seed)
+        self.score = 0.0
+        for moment in self.moments(seed):
+            self.score += moment.reward
+            yield moment
 
-    def score(self, seed: int) -> float:
-        return sum(moment.reward for moment in self.play(seed))
+    def final_score(self, seed: int) -> float:
+        return float(sum(moment.reward for moment in self.play(seed)))
+
+    def moments(self, seed: int) -> Iterator[Moment]:
+        raise NotImplementedError
 
     def picture(self, moment: Moment) -> np.ndarray:
-        return self.env.render() if self.agent.game == MOUNTAIN_CAR else moment.observation
+        raise NotImplementedError
 
-    def _drive(self, seed: int) -> Iterator[Moment]:
-        self.env = self.env or gym.make("MountainCar-v0", render_mode="rgb_array")
+    def action_names(self) -> list[str]:
+        raise NotImplementedError
+
+
+class MountainCarArena(Arena):
+    steps_a_second = 30
+
+    def moments(self, seed: int) -> Iterator[Moment]:
+        self.env: Any = gym.make("MountainCar-v0", render_mode="rgb_array")
         observation, done = self.env.reset(seed=seed)[0], False
         while not done:
             seen = observation
@@ -96,21 +89,43 @@ class Arena:
             done = arrived or out_of_time
             yield Moment(seen, reward)
 
-    def _atari(self, seed: int) -> Iterator[Moment]:
-        agent, rules, rng = self.agent, self.protocol, np.random.RandomState(seed)
-        self.env = env = Atari(
-            agent.game,
-            rng,
-            agent.frame_skip,
-            agent.max_pool,
-            rules.sticky,
-            rules.noops,
-            rules.frame_limit,
-        )
+    def picture(self, moment: Moment) -> np.ndarray:
+        return self.env.render()
+
+    def action_names(self) -> list[str]:
+        return list(car.ACTIONS)
+
+
+class AtariArena(Arena):
+    def __init__(self, agent: Player, protocol: Protocol) -> None:
+        super().__init__(agent, protocol)
+        skip = agent.frame_skip
+        frames = skip if isinstance(skip, int) else fmean(range(*skip))
+        self.steps_a_second = FRAMES_A_SECOND / frames
+
+    def moments(self, seed: int) -> Iterator[Moment]:
+        agent, rng = self.agent, np.random.RandomState(seed)
+        rules = self.protocol.sticky, self.protocol.noops, self.protocol.frame_limit
+        self.env = env = Atari(agent.game, rng, agent.frame_skip, agent.max_pool, *rules)
         screen = env.reset()
         while not env.over:
             seen, action = screen, agent.act(screen)
-            if rng.random_sample() < rules.epsilon:
+            if rng.random_sample() < self.protocol.epsilon:
                 action = rng.randint(len(env.buttons))
             screen, reward = env.step(action)
             yield Moment(seen, reward)
+
+    def picture(self, moment: Moment) -> np.ndarray:
+        image = Image.fromarray(moment.observation)
+        return np.asarray(ImageOps.scale(image, 2, Image.Resampling.NEAREST))
+
+    def action_names(self) -> list[str]:
+        return [button.name.lower() for button in self.env.buttons]
+
+
+def arena_for(agent: Player, protocol: str | None = None) -> Arena:
+    if agent.game != MOUNTAIN_CAR:
+        return AtariArena(agent, {"nature": NATURE, "sticky": STICKY}[protocol or "nature"])
+    if protocol:
+        raise UsageError(f"--protocol {protocol} is for Atari games; leave it out for MountainCar")
+    return MountainCarArena(agent, GREEDY)

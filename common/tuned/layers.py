@@ -8,9 +8,15 @@ def dense(x: tf.Tensor, units: int, name: str, scale: float = 1.0) -> tf.Tensor:
     return tf.nn.bias_add(tf.matmul(x, w), b)
 
 
-def conv(x: tf.Tensor, filters: int, size: int, name: str, stride: int = 1) -> tf.Tensor:
-    w, b = _parameters(name, [size, size, x.shape[-1], filters])
-    return tf.nn.bias_add(tf.nn.conv2d(x, w, stride, "VALID"), b)
+def conv(
+    x: tf.Tensor, filters: int, size: list[int], name: str, stride: int = 1, padding: str = "SAME"
+) -> tf.Tensor:
+    w, b = _parameters(name, [*size, x.shape[-1], filters])
+    return tf.nn.bias_add(tf.nn.conv2d(x, w, stride, padding), b)
+
+
+def flatten(x: tf.Tensor) -> tf.Tensor:
+    return tf.reshape(x, [-1, x.shape[1:].num_elements()])
 
 
 def layer_norm(x: tf.Tensor) -> tf.Tensor:

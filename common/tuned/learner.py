@@ -22,6 +22,7 @@ class Network:
     frame_dtype: type
     n_actions: int
     threads: int = 0
+    augment: Callable[[np.random.RandomState, np.ndarray], np.ndarray] = lambda _, states: states
 
 
 class Learner(Resumable):
@@ -43,6 +44,7 @@ class Learner(Resumable):
         self.actions = tf.placeholder(tf.int64, [None], "actions")
         self.returns = tf.placeholder(tf.float32, [None], "returns")
         self.discounts = tf.placeholder(tf.float32, [None], "discounts")
+        self.importance = tf.placeholder(tf.float32, [None], "importance")
         self.learning_rate = tf.placeholder(tf.float32, [], "learning_rate")
 
         with tf.variable_scope("primary_network"):
@@ -53,12 +55,18 @@ class Learner(Resumable):
         self.replacing_target_parameters = tf.group(*map(tf.assign, target, primary))
 
         with tf.variable_scope("loss"):
-            # (r_1 + ... + gamma^(n-1) r_n + gamma^n max Q_target(s_n, .) - Q(s, a))^2
-            qtarget = self.returns + self.discounts * tf.reduce_max(self.qt, axis=1)
             chosen = tf.one_hot(self.actions, self.network.n_actions)
             q_acted = tf.reduce_sum(self.qeval * chosen, axis=1)
-            self.loss = tf.reduce_mean(tf.square(tf.stop_gradient(qtarget) - q_acted))
-            self.mean_q = tf.reduce_mean(tf.reduce_max(self.qeval, axis=1))
+            q_best = tf.reduce_max(self.qeval, axis=1)
+
+            # y = r_1 + ... + gamma^(n-1) r_n + gamma^n max Q_target(s_n, .)
+            qtarget = self.returns + self.discounts * tf.reduce_max(self.qt, axis=1)
+            # y <- y - alpha (max Q(s, .) - Q(s, a)), which leaves the best action's value as it is
+            qtarget -= self.settings.action_gap * (q_best - q_acted)
+
+            self.errors = tf.stop_gradient(qtarget) - q_acted
+            self.loss = tf.reduce_mean(self.importance * tf.square(self.errors))
+            self.mean_q = tf.reduce_mean(q_best)
 
         with tf.variable_scope("optimiser"):
             adam = tf.train.AdamOptimizer(self.learning_rate, epsilon=1e-5)
@@ -76,19 +84,22 @@ class Learner(Resumable):
     def q_values(self, states: np.ndarray) -> np.ndarray:
         return self.sess.run(self.qeval, {self.s: states})
 
-    def fit(self, batch: NStepBatch, learning_rate: float) -> Update:
+    def fit(self, batch: NStepBatch, learning_rate: float) -> tuple[Update, np.ndarray]:
+        """Take one step of Adam. Also returns how wrong the network was about each experience."""
         feeds = {
             self.s: batch.s,
             self.actions: batch.actions,
             self.returns: batch.returns,
             self.discounts: batch.discounts,
             self.later_s: batch.later_s,
+            self.importance: batch.importance,
             self.learning_rate: learning_rate,
         }
-        _, loss, mean_q = self.sess.run([self.train, self.loss, self.mean_q], feeds)
+        fetches = [self.train, self.loss, self.mean_q, self.errors]
+        _, loss, mean_q, errors = self.sess.run(fetches, feeds)
 
         self.learning_counter += 1
         due = self.learning_counter % self.settings.parameter_changing_pointer == 0
         if due or not self.settings.target_network:  # a copy that is never behind is no copy
             self.sess.run(self.replacing_target_parameters)
-        return Update(float(loss), float(mean_q))
+        return Update(float(loss), float(mean_q)), errors

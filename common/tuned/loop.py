@@ -5,7 +5,7 @@ from contextlib import closing
 import numpy as np
 
 from common.epsilon import linear
-from common.events import Episode, Events, SavePoint, Step, Tally
+from common.events import Episode, Events, SavePoint, Step, Tally, Update
 from common.state import Resumable
 from common.tuned.games import Games
 from common.tuned.learner import Learner, Network
@@ -19,7 +19,7 @@ class Agent(Resumable):
     remembered = ("learner", "memory", "games", "rng", "random_actions", "steps_to_hold")
 
     def __init__(self, games: Games, network: Network, settings: TunedSettings) -> None:
-        self.games, self.hold = games, settings.hold
+        self.games, self.network, self.settings = games, network, settings
         self.learner = Learner(network, settings)
         self.model = self.learner.sess
         self.memory = Replay(settings, network.frame_shape, network.frame_dtype)
@@ -34,15 +34,22 @@ class Agent(Resumable):
         starting = (self.steps_to_hold <= 0) & (self.rng.random_sample(envs) < epsilon)
         if count := starting.sum():
             self.random_actions[starting] = self.rng.randint(n_actions, size=count)
-            self.steps_to_hold[starting] = 1 + self.rng.randint(self.hold, size=count)
+            self.steps_to_hold[starting] = 1 + self.rng.randint(self.settings.hold, size=count)
         greedy = q.argmax(axis=1)
         actions = np.where(self.steps_to_hold > 0, self.random_actions, greedy)
         self.steps_to_hold -= 1
         return actions, actions != greedy
 
+    def learn(self, learning_rate: float) -> Update:
+        batch = self.memory.sample(self.rng, self.settings.batch_size)
+        varied = batch._replace(s=self.network.augment(self.rng, batch.s))
+        update, errors = self.learner.fit(varied, learning_rate)
+        self.memory.reprioritise(batch, errors)
+        return update
+
 
 def train(agent: Agent, settings: TunedSettings, start: Tally) -> Events:
-    learner, memory, games = agent.learner, agent.memory, agent.games
+    games = agent.games
     episode, total_steps = start.episodes, start.total_steps
     learn_start = max(settings.learn_start, (settings.n_step + 1) * settings.envs)
     assert settings.decay_steps
@@ -57,10 +64,9 @@ def train(agent: Agent, settings: TunedSettings, start: Tally) -> Events:
             games.send(actions)
             # The order never changes, so the run does not depend on which side is quicker.
             for _ in range(settings.updates if total_steps >= learn_start else 0):
-                batch = memory.sample(agent.rng, settings.batch_size)
-                yield learner.fit(batch, settings.learning_rate * rate_share)
+                yield agent.learn(settings.learning_rate * rate_share)
             outcome = games.receive()
-            memory.add(actions, explored, outcome)
+            agent.memory.add(actions, explored, outcome)
 
             total_steps += settings.envs
             for score, steps in outcome.finished:

@@ -1,4 +1,4 @@
-"""Experience replay with n-step returns."""
+"""Experience replay with n-step returns, which draws surprising experiences more often."""
 
 from typing import NamedTuple
 
@@ -10,6 +10,9 @@ from common.tuned.games import Outcome
 from common.tuned.settings import TunedSettings
 
 
+CANDIDATES = 16  # drawn evenly for each place in a batch, then sifted by priority
+
+
 class NStepBatch(NamedTuple):
     """The target for Q(s, action) is `returns + discounts * max Q_target(later_s, .)`."""
 
@@ -18,24 +21,39 @@ class NStepBatch(NamedTuple):
     returns: np.ndarray
     discounts: np.ndarray
     later_s: np.ndarray
+    importance: np.ndarray  # each experience's weight in the loss
+    slots: tuple[np.ndarray, np.ndarray]  # where each is stored
 
 
 class Replay(FrameRing):
-    remembered = (*FrameRing.remembered, "explored")
+    remembered = (*FrameRing.remembered, "explored", "priorities")
 
     def __init__(self, settings: TunedSettings, shape: tuple[int, ...], dtype: DTypeLike) -> None:
         super().__init__(settings.memory_length, settings.envs, settings.frames, shape, dtype)
-        self.n_step, self.gamma = settings.n_step, settings.gamma
+        self.n_step, self.gamma, self.priority = settings.n_step, settings.gamma, settings.priority
         self.explored = np.zeros_like(self.terminals)
+        self.priorities = np.zeros_like(self.rewards)
 
     def add(self, actions: np.ndarray, explored: np.ndarray, outcome: Outcome) -> None:
         self.explored[self.time % self.length] = explored
+        self.priorities[self.time % self.length] = 1.0  # high, so that what is new is soon seen
         self.append(outcome.frames, actions, outcome.rewards, outcome.terminals, outcome.firsts)
 
     def sample(self, rng: np.random.RandomState, size: int) -> NStepBatch:
-        return self.batch_at(*self.draw(rng, size, ahead=self.n_step))
+        if not self.priority:
+            return self.batch_at(*self.draw(rng, size, self.n_step), importance=np.ones(size))
+        # Sifting a few candidates comes close to prioritised replay, and needs no sum tree.
+        times, games = self.draw(rng, size * CANDIDATES, self.n_step)
+        priorities = self.priorities[times % self.length, games]
+        line = priorities.cumsum()
+        kept = line.searchsorted(rng.uniform(0, line[-1], size))
+        importance = priorities[kept] ** -0.5  # this undoes half of the bias
+        return self.batch_at(times[kept], games[kept], importance / importance.mean())
 
-    def batch_at(self, times: np.ndarray, games: np.ndarray) -> NStepBatch:
+    def reprioritise(self, batch: NStepBatch, errors: np.ndarray) -> None:
+        self.priorities[batch.slots] = (np.abs(errors) + 0.01) ** self.priority
+
+    def batch_at(self, times: np.ndarray, games: np.ndarray, importance: np.ndarray) -> NStepBatch:
         k = np.arange(self.n_step)
         steps = (times[:, None] + 1 + k) % self.length, games[:, None]
         terminals = self.terminals[steps]
@@ -52,4 +70,5 @@ class Replay(FrameRing):
         returns = (self.rewards[steps] * counted) @ self.gamma**k
         discounts = self.gamma**n * ~(terminals & counted).any(axis=1)
         s, later_s = self.states(times, games), self.states(times + n, games)
-        return NStepBatch(s, self.actions[steps][:, 0], returns, discounts, later_s)
+        actions, slots = self.actions[steps][:, 0], (times % self.length, games)
+        return NStepBatch(s, actions, returns, discounts, later_s, importance, slots)

@@ -19,43 +19,48 @@ from common.settings import (
 
 Envs = Annotated[Whole, Field(ge=1, le=256)]
 Frames = Annotated[Whole, Field(ge=1, le=16)]
+Gap = Annotated[float, Field(ge=0, lt=1)]
 
 
 @dataclass(frozen=True)
 class TunedSettings(TrainingSettings):
-    steps: Positive = 400_000
+    steps: Positive = 250_000
     gamma: Fraction = 0.99
     """The discount."""
     batch_size: BatchSize = 64
     """Experiences in one update."""
     memory_size: MemorySize = 200_000
     """Steps that the replay memory holds."""
-    learn_start: Count = 2_000
+    learn_start: Count = 1_000
     """Steps to play before the first update."""
-    parameter_changing_pointer: Positive = 50
+    parameter_changing_pointer: Positive = 15
     """Updates between target copies. Rewards travel back n steps per copy, so copy often."""
 
     envs: Envs = 16
     """Games played side by side, so that one pass of the network acts for them all."""
     updates: Few = 1
     """Updates for each step that the games take together."""
-    n_step: Few = 10
+    n_step: Few = 3
     """Real rewards in a target before it turns to an estimate: credit reaches its cause sooner."""
+    priority: Fraction = 0.6
+    """How strongly replay favours what the network got wrong. Most steps have nothing to teach."""
+    action_gap: Gap = 0.7
+    """Advantage learning: push worse actions further down, so that noise seldom reorders them."""
     dueling: bool = True
     """Q = value + advantage, so that every experience teaches the value to all the actions."""
 
-    learning_rate: Rate = 1e-3
+    learning_rate: Rate = 2e-3
     """Adam's step size at the start."""
     final_rate_share: Annotated[float, Field(gt=0, le=1)] = 0.03
     """The share of the rate that is left at the end. Small last steps let the policy settle."""
     decay_steps: Positive | None = None
     """Steps over which the rate falls. Unless given, it is --steps as the run starts."""
 
-    final_epsilon: Fraction = 0.01
+    final_epsilon: Fraction = 0.02
     """The chance of a random action at the end. It is low, since one slip can end a good run."""
-    exploration_steps: Positive = 20_000
+    exploration_steps: Positive = 12_000
     """Steps over which epsilon falls from 1."""
-    hold: Few = 1
+    hold: Few = 4
     """A random action is held for up to this many steps. Dithering on the spot finds little."""
 
     replay: bool = True

@@ -1,0 +1,117 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from PIL import Image, ImageSequence
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import common.envs  # noqa: F401  (registers the Atari games)
+from common.lab import load_agent, programs
+from common.lab.cli import COMMANDS
+from common.lab.evaluation import evaluate
+from common.lab.folder import RunFolder
+from common.lab.gif import write_gif
+from common.lab.protocols import NATURE, AtariArena
+from common.player import Player
+
+
+def test_list_and_help_cover_every_program_and_command(dqn):
+    assert len(dqn("list").out.splitlines()) == 9
+    for command in COMMANDS:
+        assert command in dqn("--help").out
+        assert dqn(command, "--help").out.startswith(f"usage: dqn {command}")
+    for name in programs.names():
+        assert "The same seed gives the same run." in dqn("train", name, "--help").out
+
+
+def test_python_m_prints_only_results_and_writes_nothing(tmp_path):
+    command = [sys.executable, "-m", "mountain_car.dqn", "--steps", "1100"]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=True)
+    assert done.stdout == "target parameters changed\n"
+    assert done.stderr.startswith("device: ") and done.stderr.count("\n") == 1
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_train_writes_a_run_folder_that_tensorboard_reads(dqn):
+    result = dqn("train mountain_car.dqn --seed 3 --episodes 1")
+    folder = RunFolder("runs/mountain_car.dqn-seed3")
+    assert result.out.splitlines()[-1] == f"Next: dqn eval {folder}"
+    (row,) = folder.read_episodes()
+    assert row["score"] == -row["total_steps"] and row["loss"] > 0
+
+    board = EventAccumulator(str(folder)).Reload()
+    assert {"score", "loss", "mean_q", "epsilon"} <= set(board.Tags()["scalars"])
+    assert board.Scalars("score")[0].value == row["score"]
+    assert "primary_network/layer1/w1" in {node.name for node in board.Graph().node}
+
+
+def test_a_second_run_gets_a_folder_of_its_own(dqn):
+    for _ in range(2):
+        dqn("train tabular.q_learning --steps 5")
+    assert len(list(Path("runs").iterdir())) == 2
+
+
+def test_eval_agrees_with_a_plain_gymnasium_loop_on_mountain_car(dqn):
+    agent, env = load_agent("mountain_car.tuned"), gym.make("MountainCar-v0")
+    scores = np.zeros(100)
+    for seed in range(100):
+        agent.reset()
+        observation, done = env.reset(seed=seed)[0], False
+        while not done:
+            observation, reward, terminated, truncated, _ = env.step(agent.act(observation))
+            scores[seed] += reward
+            done = terminated or truncated
+    result = json.loads(dqn("eval mountain_car.tuned --json").out)
+    assert result["scores"] == scores.tolist() and result["mean"] > -100
+    margin = 1.984 * scores.std(ddof=1) / 10
+    assert result["interval"] == pytest.approx(scores.mean() + np.array([-margin, margin]), 1e-4)
+
+
+def test_eval_agrees_with_a_plain_gymnasium_loop_on_breakout():
+    agent, rng = load_agent("breakout.tuned"), np.random.RandomState(0)
+    env = gym.make("BreakoutNoFrameskip-v4")
+    screen, _ = env.reset(seed=rng.randint(2**31 - 1))
+    for _ in range(rng.randint(31)):
+        screen = env.step(0)[0]
+    score, done = 0, False
+    while not done:
+        action = agent.act(screen)
+        action = rng.randint(4) if rng.random_sample() < 0.05 else action
+        screens, rewards, ends, _, _ = zip(*map(env.step, [action] * agent.frame_skip), strict=True)
+        screen, score, done = np.maximum(*screens[-2:]), score + sum(rewards), any(ends)
+    assert evaluate("breakout.tuned", games=1)["scores"] == [score] and score > 10
+
+
+def test_a_game_ends_even_if_the_agent_never_serves():
+    idle = Player(lambda _: np.array([[1, 0, 0, 0]]), game="breakout", frame_skip=4)
+    arena = AtariArena(idle, NATURE._replace(epsilon=0, frame_limit=400))
+    assert len(list(arena.play(0))) == 100 and arena.env.ale.lives() == 5
+
+
+def test_an_article_agent_is_scored_with_its_own_frame_skip(dqn):
+    dqn("train breakout.nature_dqn --steps 10 --out run")
+    agent = load_agent("run")
+    agent.act(np.zeros((210, 160, 3), np.uint8))
+    assert (agent.frame_skip, agent.max_pool, agent.q_values.shape) == ((2, 5), False, (4,))
+
+
+def test_watch_writes_a_gif_at_real_speed(dqn):
+    result = dqn("watch mountain_car.tuned --gif", "小车 [1].gif")
+    steps = -float(result.out.split()[1].rstrip(","))
+    with Image.open("小车 [1].gif") as gif:
+        durations = [frame.info["duration"] for frame in ImageSequence.Iterator(gif)]
+    assert len(durations) == steps and sum(durations) == pytest.approx(steps * 1000 / 30, abs=10)
+
+
+def test_a_gif_holds_the_pictures_that_it_was_given(tmp_path):
+    rng = np.random.RandomState(0)
+    pictures = rng.randint(0, 256, (9, 3)).astype(np.uint8)[rng.randint(9, size=(4, 8, 8))]
+    pictures[2] = pictures[1]
+    with (tmp_path / "a.gif").open("wb") as file:
+        write_gif(file, pictures, 15)
+    with Image.open(tmp_path / "a.gif") as gif:
+        assert np.array_equal([f.convert("RGB") for f in ImageSequence.Iterator(gif)], pictures)

@@ -1,0 +1,24 @@
+import json
+
+from common.claims import FAILED, Claim, compare_runs
+
+
+def test_every_claim_is_reproduced(dqn, monkeypatch):
+    monkeypatch.setattr("mountain_car.claims.LIVE_CAP", 1500)
+    result = dqn("reproduce --json")
+    rows = json.loads(result.out)
+    assert result.code == 0
+    assert len(rows) >= 16 and all(list(r) == ["claim", "article", "ours", "verdict"] for r in rows)
+    assert sum("unlucky" in row["verdict"] for row in rows) == 1
+
+
+def test_a_failed_claim_fails_the_command(dqn, monkeypatch):
+    rows = [Claim("lives", "5", "4", FAILED)]
+    monkeypatch.setattr("common.lab.reproduce.check_claims", lambda _: rows)
+    result = dqn("reproduce")
+    assert result.code == 1 and FAILED in result.out and "lives" in result.err
+
+
+def test_distributions_that_differ_are_told_apart():
+    assert compare_runs("", abs, 20, list(range(20))).verdict != FAILED
+    assert compare_runs("", abs, 20, list(range(15, 35))).verdict == FAILED

@@ -1,0 +1,83 @@
+from functools import partial
+
+import numpy as np
+import psutil
+import pytest
+
+from breakout import tuned
+from breakout.games import AtariGames, preprocess
+from common.atari import find_game
+from common.errors import UserError
+from common.lab.evaluation import evaluate
+from common.lab.folder import RunFolder
+from common.published import nature_scores
+from common.tuned.worker import InWorker
+
+
+def test_mountain_car_learns(dqn):
+    dqn("train mountain_car.tuned --out run")
+    assert evaluate("run")["mean"] > -105
+
+
+def test_breakout_learns(dqn):
+    dqn("train breakout.tuned --steps 50000 --out run")
+    assert RunFolder("run").read_episodes()["score"][-30:].mean() > 4  # random play scores 1.3
+
+
+def test_a_worker_plays_the_same_games_and_its_death_is_reported():
+    make = partial(AtariGames, "breakout", 2, 0, 0.25, True)
+    others = set(psutil.Process().children())
+    here, there = make(), InWorker(make)
+    for actions in np.random.RandomState(0).randint(4, size=(100, 2)):
+        assert np.array_equal(here.step(actions).frames, there.step(actions).frames)
+    (worker,) = set(psutil.Process().children()) - others
+    worker.kill()
+    with pytest.raises(UserError, match="process has died"):
+        there.step(actions)
+
+
+@pytest.mark.parametrize("life_ends", [False, True])
+def test_a_lost_life_is_terminal_for_the_target_only(life_ends):
+    games, outcomes = AtariGames("breakout", 1, 0, 0.0, life_ends), []
+    while not outcomes or not outcomes[-1].finished:
+        outcomes.append(games.step(np.array([1])))
+    assert sum(o.terminals[0] for o in outcomes) == (5 if life_ends else 1)
+    assert sum(o.firsts[0] for o in outcomes) == 1
+
+
+def test_a_time_limit_is_not_terminal():
+    games = AtariGames("breakout", 1, 0, 0.0, True)
+    games.consoles[0].frame_limit = 4
+    _, last, following = (games.step(np.array([0])) for _ in range(3))
+    assert last.finished and not last.terminals[0] and following.firsts[0]
+
+
+def test_other_games_are_seen_whole():
+    for row in (0, 209):
+        screen = np.zeros((210, 160, 3), np.uint8)
+        screen[row] = 255
+        assert preprocess("pong", screen).any() and not preprocess("breakout", screen).any()
+
+
+def test_a_flickering_sprite_is_kept():
+    console = AtariGames("asteroids", 1, 0, 0.0, True).consoles[0]
+    console.reset()
+    pooled = [console.step(0)[0] for _ in range(30)][-1]
+    assert pooled.any(axis=2).sum() > console.ale.getScreenRGB().any(axis=2).sum()
+
+
+@pytest.mark.parametrize("typed", ["SpaceInvaders", "space invaders", "SPACE_INVADERS"])
+def test_a_game_may_be_typed_in_any_case(typed):
+    assert tuned.Settings(game=typed).game == "space_invaders"
+
+
+def test_all_49_games_of_the_nature_paper_are_known():
+    assert len(set(map(find_game, nature_scores()))) == 49
+
+
+@pytest.mark.parametrize("change", ["--no-replay", "--no-target-network", "--frames 2"])
+def test_an_experiments_switch_changes_the_run(dqn, change):
+    brief = "train mountain_car.tuned --steps 8000 --learn-start 0"
+    assert dqn(f"{brief} --out plain").code == dqn(f"{brief} {change} --out changed").code == 0
+    plain, changed = (RunFolder(name).weights_file.read_bytes() for name in ("plain", "changed"))
+    assert plain != changed
