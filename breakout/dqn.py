@@ -87,7 +87,7 @@ class DQN(mountain_car.dqn.DQN):
         outputs = product + b + eps
         return activation_fn(outputs) if activation_fn else outputs
 
-    # The listing's float64 states take 10 GB (erratum 23). The ring keeps each frame once, in bytes.
+    # The listing's float64 states take 10 GB (erratum 23). The ring keeps bytes, once each.
     def build_memory(self) -> None:
         self.memory = ReplayMemory(self.experience_limit, 4, (80, 80), self.batch_size, self.rng)
 

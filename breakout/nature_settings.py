@@ -6,7 +6,7 @@ import gymnasium as gym
 from pydantic import AfterValidator, Field
 from pydantic.dataclasses import dataclass
 
-import common.envs  # noqa: F401  (registers the Atari games)
+import common.envs
 from common.errors import UsageError, unknown
 from common.graph import CORES
 from common.settings import (

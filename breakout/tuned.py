@@ -1,5 +1,6 @@
 """DQN tuned to beat a human at Breakout in minutes on a CPU. It plays any Atari game."""
 
+import math
 from functools import cache, partial
 from typing import Annotated
 
@@ -32,7 +33,7 @@ class Settings(TunedSettings):
     """Show how the newest frame differs from each earlier one, so that what moves stands out."""
     shift: Annotated[Whole, Field(ge=0, le=10)] = 2
     """Learn from states moved sideways by up to this many cells, so that none can be memorised."""
-    pool_columns: bool = True
+    pool: bool = True
     """Keep each feature's strongest column, so that a catch learned in one place works in all."""
     layer_norm: bool = True
     """Normalise the last hidden layer, which keeps its units alive at a high learning rate."""
@@ -42,14 +43,16 @@ class Settings(TunedSettings):
     """The chance that a frame of training repeats the last action."""
 
     def memory_bytes(self) -> float:
-        return self.memory_steps() * np.prod(shapes(self.game)[0])
+        return self.memory_steps() * math.prod(shapes(self.game)[0])
 
 
 def layers(settings: Settings, s: tf.Tensor) -> tf.Tensor:
     x = tf.cast(s, tf.float32)
     earlier, newest = x[:, :-1], x[:, -1:]
-    earlier = (newest - earlier) / 16 if settings.differences else earlier / 64
-    x = tf.transpose(tf.concat([earlier, newest / 64], axis=1), [0, 3, 2, 1])  # across, down, frame
+    backdrop = tf.reduce_mean(newest, axis=[2, 3], keepdims=True)
+    earlier = (newest - earlier) / 16 if settings.differences else (earlier - backdrop) / 64
+    x = tf.concat([earlier, (newest - backdrop) / 64], axis=1)
+    x = tf.transpose(x, [0, 3, 2, 1])  # to (batch, across, down, frame)
     x = relu(conv(x, 32, [8, 8], "convlayer1", stride=4, padding="VALID"))
 
     # From here on each column of the screen is one position, and every column shares the weights.
@@ -57,8 +60,8 @@ def layers(settings: Settings, s: tf.Tensor) -> tf.Tensor:
     x = tf.reshape(x, [-1, 1, across, down * filters])
     x = relu(conv(x, 64, [1, 1], "convlayer2"))
     x = relu(conv(x, 64, [1, 3], "convlayer3"))
-    x = relu(conv(x, 64, [1, 3], "convlayer4"))
-    x = tf.reduce_max(x, axis=[1, 2]) if settings.pool_columns else flatten(x)
+    x = relu(conv(x, 128, [1, 3], "convlayer4"))
+    x = tf.reduce_max(x, axis=[1, 2]) if settings.pool else flatten(x)
 
     x = dense(x, 128, "FClayer1")
     return relu(layer_norm(x) if settings.layer_norm else x)
@@ -80,7 +83,7 @@ def shapes(game: str) -> tuple[tuple[int, ...], int]:
 def network(settings: Settings) -> Network:
     frame_shape, n_actions = shapes(settings.game)
     augment = partial(shifted, settings)
-    return Network(partial(layers, settings), frame_shape, np.uint8, n_actions, 1, augment)
+    return Network(partial(layers, settings), frame_shape, np.uint8, n_actions, augment)
 
 
 def build(settings: Settings) -> Agent:

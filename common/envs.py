@@ -31,8 +31,8 @@ class OldMountainCar(MountainCarEnv):
         self.starts.uniform(size=episodes_played)
 
     def reset(self, **_: Any) -> tuple[np.ndarray, dict[str, Any]]:
-        self.state = np.array([self.starts.uniform(-0.6, -0.4), 0.0])
-        return self.state.copy(), {}
+        self.state = (self.starts.uniform(-0.6, -0.4), 0.0)
+        return np.array(self.state), {}
 
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         _, reward, terminated, truncated, info = super().step(action)

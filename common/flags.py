@@ -20,7 +20,8 @@ def flag(name: str) -> str:
 def help_of(options: type[Options], name: str) -> str:
     """A field's docstring. A subclass that only changes the default keeps its parent's."""
     found = (getattr(cls, "__pydantic_fields__", {}).get(name) for cls in options.__mro__)
-    return next(" ".join(field.description.split()) for field in found if field.description)
+    docstring = next(field.description for field in found if field and field.description)
+    return " ".join(docstring.split())
 
 
 def checked(options: type[T], values: Mapping[str, Any]) -> T:

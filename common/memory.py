@@ -103,7 +103,12 @@ class ReplayMemory(FrameRing):
     """One game's ring as the Breakout listings see it: floats in [0, 1], with frames last."""
 
     def __init__(
-        self, size: int, history: int, shape: tuple[int, ...], batch_size: int, rng: np.random.RandomState
+        self,
+        size: int,
+        history: int,
+        shape: tuple[int, ...],
+        batch_size: int,
+        rng: np.random.RandomState,
     ) -> None:
         super().__init__(size, 1, history, shape, np.uint8)
         self.batch_size, self.rng = batch_size, rng

@@ -11,7 +11,7 @@ from common.settings import BatchSize, Count, Few, Fraction, MemorySize, Positiv
 from common.tuned.layers import dense, flatten
 from common.tuned.learner import Learner, Network
 from common.tuned.loop import Agent, train
-from common.tuned.settings import Envs, Frames, Gap, TunedSettings
+from common.tuned.settings import Envs, Frames, Gap, Share, TunedSettings
 from mountain_car.games import Cars
 
 __all__ = ["Settings", "build", "player", "train"]
@@ -28,6 +28,7 @@ class Settings(TunedSettings):
     envs: Envs = 128
     n_step: Few = 10
     learning_rate: Rate = 5e-3
+    final_rate_share: Share = 0.01
     final_epsilon: Fraction = 0.003
     exploration_steps: Positive = 100_000
     hold: Few = 40

@@ -95,7 +95,7 @@ class MountainCarGrid:
         shares = np.stack([(1 - x) * (1 - y), (1 - x) * y, x * (1 - y), x * y], axis=1)
         shares[arrived] = 0
         points = corner[:, :1] * self.size + corner[:, 1:] + [0, 1, self.size, self.size + 1]
-        row_starts = np.arange(0, shares.size + 1, 4, np.int32)
+        row_starts = np.arange(0, shares.size + 1, 4, dtype=np.int32)
         blend = shares.ravel(), points.ravel().astype(np.int32), row_starts
         transitions = sparse.csr_array(blend, shape=(len(landed), self.size**2))
         return MDP(transitions, np.full((len(moves), len(states)), -1, np.float32), self.gamma)

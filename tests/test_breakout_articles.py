@@ -28,7 +28,10 @@ def test_the_emulator_gives_the_old_frames(reference):
     for i, action in enumerate(old["actions"]):
         screen, reward = game.step(action)
         ours = zlib.crc32(screen), reward, game.ale.lives(), game.over
-        assert ours == (old["frame_crc32"][i + 1], *(old[k][i] for k in ("reward", "lives", "done")))
+        assert ours == (
+            old["frame_crc32"][i + 1],
+            *(old[k][i] for k in ("reward", "lives", "done")),
+        )
 
 
 def assert_weights(old, stage, name, now, initial, atol, rtol):

@@ -19,7 +19,11 @@ def play(rng, length):
         first = ending in ("game over", "time limit")
         ending = "" if first else rng.choice(ENDINGS)
         terminal = ending in ("lost life", "game over")
-        drawn = {"action": rng.randint(4), "reward": rng.randint(-1, 2), "explored": rng.rand() < 0.2}
+        drawn = {
+            "action": rng.randint(4),
+            "reward": rng.randint(-1, 2),
+            "explored": rng.rand() < 0.2,
+        }
         steps.append({"first": first, "terminal": terminal, **drawn})
     return steps
 

@@ -46,7 +46,9 @@ def train_command(arguments: list[str]) -> None:
     """Train a program, and keep the run in a folder."""
     name, rest = programs.named_first("dqn train", arguments)
     program = programs.load(name)
-    typed = Parser(f"dqn train {name}", program.__doc__, TrainOptions, program.Settings).values(rest)
+    typed = Parser(f"dqn train {name}", program.__doc__, TrainOptions, program.Settings).values(
+        rest
+    )
     options, settings = checked(TrainOptions, typed), checked(program.Settings, typed)
     window = Window() if options.render else None
     if options.out:

@@ -112,13 +112,19 @@ class RunFolder:
 
     def read_episodes(self) -> np.ndarray:
         """A record array with the columns of episodes.csv. A blank cell is NaN."""
-        text = self.episodes_file.read_text("utf-8-sig", "replace") if self.episodes_file.exists() else ""
+        text = (
+            self.episodes_file.read_text("utf-8-sig", "replace")
+            if self.episodes_file.exists()
+            else ""
+        )
         # A run in progress may be halfway through its last line.
         header, *rows = text.split("\n")[:-1] or [",".join(COLUMNS)]
         try:
             if header.split(",") != list(COLUMNS):
                 raise ValueError(header)
-            numbers = [tuple(float(cell or "nan") for cell in row.split(",")) for row in rows if row]
+            numbers = [
+                tuple(float(cell or "nan") for cell in row.split(",")) for row in rows if row
+            ]
             return np.array(numbers, [(column, float) for column in COLUMNS])
         except ValueError:
             raise self.damaged(self.episodes_file) from None

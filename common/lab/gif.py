@@ -1,7 +1,7 @@
 """Writes a GIF one picture at a time. Pillow's own `save` would hold a whole game in memory."""
 
 from collections.abc import Iterable
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 from PIL import GifImagePlugin, Image
@@ -17,7 +17,11 @@ def write_gif(file: IO[bytes], pictures: Iterable[np.ndarray], pictures_a_second
             file.writelines(GifImagePlugin.getheader(frame, info={"loop": 0})[0])
         # A GIF counts in hundredths of a second. Rounding each end keeps the total true.
         start, end = (round(100 * n / pictures_a_second) for n in (i, i + 1))
-        options = {"transparency": UNCHANGED, "disposal": 1, "include_color_table": True}
+        options: dict[str, Any] = {
+            "transparency": UNCHANGED,
+            "disposal": 1,
+            "include_color_table": True,
+        }
         file.writelines(GifImagePlugin.getdata(frame, duration=10 * (end - start), **options))
         shown = picture
     file.write(b";")

@@ -87,7 +87,7 @@ class MountainCarArena(Arena):
             seen = observation
             observation, reward, arrived, out_of_time, _ = self.env.step(self.agent.act(seen))
             done = arrived or out_of_time
-            yield Moment(seen, reward)
+            yield Moment(seen, float(reward))
 
     def picture(self, moment: Moment) -> np.ndarray:
         return self.env.render()

@@ -43,7 +43,7 @@ class Run:
     def restore(self, folder: RunFolder) -> None:
         file = folder.checkpoint_file
         if not file.exists():
-            # The first episode's end is always saved, so a run without a checkpoint had not got far.
+            # The first episode's end is always saved, so this run had not got that far.
             if folder.weights_file.exists() and len(folder.read_episodes()):
                 raise UserError(f"{file} is missing; restore it from a copy, or train afresh")
             return
@@ -76,7 +76,9 @@ class Run:
         folder.write_weights(weights)
         self.saved_step = self.log.tally.total_steps
 
-    def train(self, folder: RunFolder, record: Record, minutes: float | None, window: Window | None) -> bool:
+    def train(
+        self, folder: RunFolder, record: Record, minutes: float | None, window: Window | None
+    ) -> bool:
         """Train until the run is finished, which returns True, or is paused or stopped."""
         self.pause_at = time.monotonic() + 60 * (minutes or math.inf)
         with ExitStack() as stack:

@@ -21,7 +21,6 @@ class Network:
     frame_shape: tuple[int, ...]
     frame_dtype: type
     n_actions: int
-    threads: int = 0
     augment: Callable[[np.random.RandomState, np.ndarray], np.ndarray] = lambda _, states: states
 
 
@@ -33,7 +32,7 @@ class Learner(Resumable):
         self.learning_counter = 0
         with new_graph(settings.device, np.random.RandomState(settings.seed)) as device:
             self.build_networks()
-            self.sess = Session(device, "primary_network", network.threads)
+            self.sess = Session(device, "primary_network")
             self.sess.run(tf.global_variables_initializer())
         self.sess.run(self.replacing_target_parameters)
 

@@ -9,7 +9,6 @@ from common.memory import FrameRing
 from common.tuned.games import Outcome
 from common.tuned.settings import TunedSettings
 
-
 CANDIDATES = 16  # drawn evenly for each place in a batch, then sifted by priority
 
 

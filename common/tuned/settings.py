@@ -19,17 +19,18 @@ from common.settings import (
 
 Envs = Annotated[Whole, Field(ge=1, le=256)]
 Frames = Annotated[Whole, Field(ge=1, le=16)]
+Share = Annotated[float, Field(gt=0, le=1)]
 Gap = Annotated[float, Field(ge=0, lt=1)]
 
 
 @dataclass(frozen=True)
 class TunedSettings(TrainingSettings):
-    steps: Positive = 250_000
+    steps: Positive = 220_000
     gamma: Fraction = 0.99
     """The discount."""
     batch_size: BatchSize = 64
     """Experiences in one update."""
-    memory_size: MemorySize = 200_000
+    memory_size: MemorySize = 100_000
     """Steps that the replay memory holds."""
     learn_start: Count = 1_000
     """Steps to play before the first update."""
@@ -40,23 +41,23 @@ class TunedSettings(TrainingSettings):
     """Games played side by side, so that one pass of the network acts for them all."""
     updates: Few = 1
     """Updates for each step that the games take together."""
-    n_step: Few = 3
+    n_step: Few = 5
     """Real rewards in a target before it turns to an estimate: credit reaches its cause sooner."""
     priority: Fraction = 0.6
     """How strongly replay favours what the network got wrong. Most steps have nothing to teach."""
-    action_gap: Gap = 0.7
+    action_gap: Gap = 0.5
     """Advantage learning: push worse actions further down, so that noise seldom reorders them."""
     dueling: bool = True
     """Q = value + advantage, so that every experience teaches the value to all the actions."""
 
-    learning_rate: Rate = 2e-3
+    learning_rate: Rate = 1.6e-3
     """Adam's step size at the start."""
-    final_rate_share: Annotated[float, Field(gt=0, le=1)] = 0.03
+    final_rate_share: Share = 0.15
     """The share of the rate that is left at the end. Small last steps let the policy settle."""
     decay_steps: Positive | None = None
     """Steps over which the rate falls. Unless given, it is --steps as the run starts."""
 
-    final_epsilon: Fraction = 0.02
+    final_epsilon: Fraction = 0.01
     """The chance of a random action at the end. It is low, since one slip can end a good run."""
     exploration_steps: Positive = 12_000
     """Steps over which epsilon falls from 1."""

@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN = .venv/bin
+JOBS ?= breakout pong mountain_car throughput
+
+.PHONY: run test lint bench
+
+run: .venv/installed
+	$(BIN)/dqn reproduce
+
+test: .venv/installed
+	$(BIN)/pytest -n 2
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/installed .venv-peers/installed
+	$(BIN)/python benchmarks/bench.py $(JOBS)
+	$(BIN)/python benchmarks/plot.py
+
+.venv/installed: setup.cfg
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@
+
+.venv-peers/installed:
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --quiet torch==2.13.0 stable-baselines3 ale-py opencv-python-headless
+	touch $@
