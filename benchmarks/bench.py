@@ -46,9 +46,9 @@ def reference_minute() -> float:
     return round(100 * statistics.median(sample() for _ in range(7)), 1)
 
 
-def train(command: str, seed: int) -> Row:
+def train(name: str, command: str, seed: int) -> Row:
     """Run `dqn train`, timing the whole command and sampling the memory of all its processes."""
-    folder = RunFolder(tempfile.mkdtemp(dir=options.runs, prefix=f"{command.split()[0]}-{seed}-"))
+    folder = RunFolder(tempfile.mkdtemp(dir=options.runs, prefix=f"{name}-{seed}-"))
     arguments = ["train", *command.split(), "--seed", str(seed), "--out", str(folder)]
     start, peak = time.perf_counter(), 0
     process = psutil.Popen([sys.executable, "-m", "common.lab", *arguments], stdout=sys.stderr)
@@ -77,8 +77,10 @@ def train(command: str, seed: int) -> Row:
     }
 
 
-def trained_and_scored(command: str, seeds: list[int], *protocols: str | None) -> list[Row]:
-    rows = [train(command, seed) for seed in seeds]
+def trained_and_scored(
+    name: str, command: str, seeds: list[int], *protocols: str | None
+) -> list[Row]:
+    rows = [train(name, command, seed) for seed in seeds]
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:  # after all the timing
         scored = [
             pool.map(partial(evaluate, protocol=p), [r["folder"] for r in rows]) for p in protocols
@@ -97,21 +99,26 @@ def peer(job: str, seconds: float = 5400) -> Row:
 
 
 def breakout() -> Iterator[Row]:
-    yield from trained_and_scored("breakout.tuned", [1, 2, 3, 4, 5], "nature", "sticky")
+    yield from trained_and_scored("breakout", "breakout.tuned", [1, 2, 3, 4, 5], "nature", "sticky")
 
 
 def pong() -> Iterator[Row]:
-    yield from trained_and_scored("breakout.tuned --game pong --steps 350000", [1], "nature")
+    yield from trained_and_scored(
+        "pong", "breakout.tuned --game pong --steps 350000", [1], "nature"
+    )
 
 
 def mountain_car() -> Iterator[Row]:
-    yield from trained_and_scored("mountain_car.tuned", list(range(1, 11)), None)
+    yield from trained_and_scored("mountain_car", "mountain_car.tuned", list(range(1, 11)), None)
     yield peer("mountain_car")
 
 
 def throughput() -> Iterator[Row]:
     learning = "--learn-start 100 --ep-start 0.1 --memory-size 100000 --steps 8000"
-    ours, theirs = train(f"breakout.nature_dqn {learning}", 0), peer("dqn_throughput", 30)
+    ours, theirs = (
+        train("throughput", f"breakout.nature_dqn {learning}", 0),
+        peer("dqn_throughput", 30),
+    )
     yield ours | {"steps_a_second": round(ours["steps"] / ours["training_seconds"])}
     yield theirs | {"steps_a_second": round(theirs["steps"] / theirs["seconds"])}
 

@@ -104,5 +104,8 @@ class Settings(TrainingSettings):
     def screen(self) -> tuple[int, int]:
         return self.screen_height, self.screen_width
 
+    def as_learned(self, reward: float, lost_life: bool) -> tuple[float, bool]:
+        return max(self.min_reward, min(self.max_reward, reward - lost_life)), lost_life
+
     def memory_bytes(self) -> float:
         return min(self.memory_size, self.budget) * self.screen_height * self.screen_width

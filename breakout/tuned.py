@@ -42,6 +42,9 @@ class Settings(TunedSettings):
     sticky: Fraction = 0.0
     """The chance that a frame of training repeats the last action."""
 
+    def as_learned(self, reward: float, lost_life: bool) -> tuple[float, bool]:
+        return float(np.sign(reward)), lost_life and self.life_ends
+
     def memory_bytes(self) -> float:
         return self.memory_steps() * math.prod(shapes(self.game)[0])
 
@@ -95,7 +98,8 @@ def player(settings: Settings, weights: Weights) -> Player:
     learner = Learner(network(settings), settings)
     learner.sess.set_weights(weights)
     see = partial(preprocess, settings.game)
-    return Player(learner.q_values, see, settings.frames, settings.game, 4, max_pool=True)
+    rules = settings.frames, settings.game
+    return Player(learner.q_values, see, *rules, 4, max_pool=True, features=learner.features)
 
 
 if __name__ == "__main__":

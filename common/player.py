@@ -20,6 +20,7 @@ class Player:
     game: str = MOUNTAIN_CAR
     frame_skip: FrameSkip = 1
     max_pool: bool = False
+    features: Callable[[np.ndarray], np.ndarray] | None = None  # the last hidden layer
 
     def __post_init__(self) -> None:
         self.reset()

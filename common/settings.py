@@ -43,6 +43,8 @@ class TrainingSettings(Options):
     device: Device = "auto"
     """auto, cpu, gpu or gpu:N. auto takes a GPU when there is one."""
 
+    epsilon_is_greedy: ClassVar = False  # the first article's DQN turns its meaning around
+
     @property
     def budget(self) -> float:
         return self.steps or math.inf
@@ -53,6 +55,10 @@ class TrainingSettings(Options):
     def memory_bytes(self) -> float:
         """The RAM that the replay memory will fill within the budget."""
         return 0
+
+    def as_learned(self, reward: float, lost_life: bool) -> tuple[float, bool]:
+        """An Atari step as training sees it: its reward, and whether a lost life is terminal."""
+        return reward, False
 
     def warning(self) -> str:
         """What the user should know before the run starts, if anything."""

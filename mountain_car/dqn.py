@@ -3,7 +3,7 @@
 Deep Q-Learning article, "DQN解决Mountain Car问题", "DQN算法".
 """
 
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from pydantic.dataclasses import dataclass
@@ -41,6 +41,8 @@ class Settings(EpisodeSettings):
     """Count no future value when an episode ends (mends erratum 11)."""
     sync_at_start: bool = False
     """Start the target network as a copy of the primary one (mends erratum 15)."""
+
+    epsilon_is_greedy: ClassVar = True
 
     def dqn_arguments(self) -> dict[str, Any]:
         names = ["learning_rate", "gamma", "epsilon", "parameter_changing_pointer", "memory_size"]

@@ -11,7 +11,7 @@ from common.settings import BatchSize, Count, Few, Fraction, MemorySize, Positiv
 from common.tuned.layers import dense, flatten
 from common.tuned.learner import Learner, Network
 from common.tuned.loop import Agent, train
-from common.tuned.settings import Envs, Frames, Gap, Share, TunedSettings
+from common.tuned.settings import Envs, Frames, Share, TunedSettings
 from mountain_car.games import Cars
 
 __all__ = ["Settings", "build", "player", "train"]
@@ -19,25 +19,22 @@ __all__ = ["Settings", "build", "player", "train"]
 
 @dataclass(frozen=True)
 class Settings(TunedSettings):
-    steps: Positive = 800_000
-    gamma: Fraction = 0.99
+    steps: Positive = 1_200_000
     batch_size: BatchSize = 256
-    memory_size: MemorySize = 200_000
+    memory_size: MemorySize = 300_000
     learn_start: Count = 30_000
-    parameter_changing_pointer: Positive = 20
+    parameter_changing_pointer: Positive = 8
     envs: Envs = 128
-    n_step: Few = 10
-    learning_rate: Rate = 5e-3
+    priority: Fraction = 0.0
+    learning_rate: Rate = 8e-3
     final_rate_share: Share = 0.01
-    final_epsilon: Fraction = 0.003
+    final_epsilon: Fraction = 0.005
     exploration_steps: Positive = 100_000
     hold: Few = 40
     frames: Frames = 1
-    priority: Fraction = 0.0
-    action_gap: Gap = 0.0
 
     def memory_bytes(self) -> float:
-        return self.memory_steps() * 19
+        return self.memory_steps() * 23
 
 
 def layers(s: tf.Tensor) -> tf.Tensor:

@@ -12,6 +12,12 @@ COMMANDS = {
     "resume": ("commands:resume_command", "continue a run exactly where it stopped"),
     "eval": ("evaluation:eval_command", "score an agent beside human and published scores"),
     "watch": ("watch:watch_command", "see an agent play, in a window or a GIF"),
+    "report": (
+        "report.page:report_command",
+        "one HTML page on how runs went and what they learned",
+    ),
+    "sweep": ("sweep:sweep_command", "train seeds times settings, and compare them"),
+    "ablate": ("ablate:ablate_command", "put one of the articles' claims to the test"),
 }
 
 

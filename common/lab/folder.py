@@ -51,6 +51,7 @@ class RunFolder:
         self.episodes_file = self.path / "episodes.csv"
         self.weights_file = self.path / "weights.npz"
         self.checkpoint_file = self.path / "checkpoint.zip"
+        self.score_file = self.path / "score.json"  # a sweep's evaluation of the run
 
     def __str__(self) -> str:
         return str(self.path)

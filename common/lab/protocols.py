@@ -46,6 +46,7 @@ class Moment(NamedTuple):
 
     observation: np.ndarray
     reward: float
+    lost_life: bool = False
 
 
 class Arena:
@@ -112,8 +113,9 @@ class AtariArena(Arena):
             seen, action = screen, agent.act(screen)
             if rng.random_sample() < self.protocol.epsilon:
                 action = rng.randint(len(env.buttons))
+            lives = env.ale.lives()
             screen, reward = env.step(action)
-            yield Moment(seen, reward)
+            yield Moment(seen, reward, env.ale.lives() < lives)
 
     def picture(self, moment: Moment) -> np.ndarray:
         image = Image.fromarray(moment.observation)

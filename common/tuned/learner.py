@@ -47,9 +47,10 @@ class Learner(Resumable):
         self.learning_rate = tf.placeholder(tf.float32, [], "learning_rate")
 
         with tf.variable_scope("primary_network"):
-            self.qeval = self.q_network(self.s)
+            self.hidden = self.network.layers(self.s)
+            self.qeval = self.q_head(self.hidden)
         with tf.variable_scope("target_network"):
-            self.qt = self.q_network(self.later_s)
+            self.qt = self.q_head(self.network.layers(self.later_s))
         primary, target = map(tf.global_variables, ["primary_network", "target_network"])
         self.replacing_target_parameters = tf.group(*map(tf.assign, target, primary))
 
@@ -71,8 +72,7 @@ class Learner(Resumable):
             adam = tf.train.AdamOptimizer(self.learning_rate, epsilon=1e-5)
             self.train = adam.minimize(self.loss, var_list=primary)
 
-    def q_network(self, s: tf.Tensor) -> tf.Tensor:
-        hidden = self.network.layers(s)
+    def q_head(self, hidden: tf.Tensor) -> tf.Tensor:
         # The last weights start small, so that the first targets are not mostly noise.
         q = dense(hidden, self.network.n_actions, "q", scale=0.01)
         if not self.settings.dueling:
@@ -82,6 +82,9 @@ class Learner(Resumable):
 
     def q_values(self, states: np.ndarray) -> np.ndarray:
         return self.sess.run(self.qeval, {self.s: states})
+
+    def features(self, states: np.ndarray) -> np.ndarray:
+        return self.sess.run(self.hidden, {self.s: states})
 
     def fit(self, batch: NStepBatch, learning_rate: float) -> tuple[Update, np.ndarray]:
         """Take one step of Adam. Also returns how wrong the network was about each experience."""

@@ -20,7 +20,6 @@ from common.settings import (
 Envs = Annotated[Whole, Field(ge=1, le=256)]
 Frames = Annotated[Whole, Field(ge=1, le=16)]
 Share = Annotated[float, Field(gt=0, le=1)]
-Gap = Annotated[float, Field(ge=0, lt=1)]
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class TunedSettings(TrainingSettings):
     """Real rewards in a target before it turns to an estimate: credit reaches its cause sooner."""
     priority: Fraction = 0.6
     """How strongly replay favours what the network got wrong. Most steps have nothing to teach."""
-    action_gap: Gap = 0.5
+    action_gap: Annotated[float, Field(ge=0, lt=1)] = 0.5
     """Advantage learning: push worse actions further down, so that noise seldom reorders them."""
     dueling: bool = True
     """Q = value + advantage, so that every experience teaches the value to all the actions."""

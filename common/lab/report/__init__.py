@@ -1,0 +1,1 @@
+"""`dqn report`: one page about one or more runs. Notebooks can draw each of its figures."""

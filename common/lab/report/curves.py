@@ -1,0 +1,84 @@
+"""Learning curves: a line for each group of runs, with a band over its seeds."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from common.lab import programs
+from common.lab.agents import bundled
+from common.lab.report.figures import COLOURS, new_figure
+from common.lab.report.runs import RunData, grouped
+
+MEASURES = {
+    "score": "score (points a game)",
+    "loss": "loss",
+    "mean_q": "mean of max Q (discounted reward)",
+    "epsilon": "epsilon (a probability)",
+}
+CLOCKS = {"total_steps": "agent steps", "seconds": "training time (seconds)"}
+POINTS = 60  # on a curve, however long the log
+DASHES = ["-", "--", ":", "-."]
+
+
+def smoothed(run: RunData, measure: str, clock: str) -> tuple[np.ndarray, np.ndarray]:
+    """Means over equal stretches of the clock."""
+    rows = run.episodes[np.isfinite(run.episodes[measure])]
+    stretch = (rows[clock] * POINTS / (rows[clock].max(initial=0) + 1e-3)).astype(int)
+    counts = np.bincount(stretch)
+    x, y = (
+        np.bincount(stretch, rows[k])[counts > 0] / counts[counts > 0] for k in (clock, measure)
+    )
+    return x, y
+
+
+def together(runs: list[RunData], measure: str, clock: str) -> tuple[np.ndarray, np.ndarray]:
+    """The runs' curves on common points, as (runs, points). Beyond its ends a curve is NaN."""
+    curves = [(x, y) for x, y in (smoothed(run, measure, clock) for run in runs) if len(x)]
+    points = max((x for x, _ in curves), key=lambda x: x[-1], default=np.empty(0))
+    return points, np.array([np.interp(points, x, y, np.nan, np.nan) for x, y in curves])
+
+
+def band_file(program: str) -> Path:
+    return bundled(program).path / "band.json"
+
+
+def write_band(runs: list[RunData]) -> None:
+    """Keep the spread of these repeats with their program, as what a normal run looks like."""
+    steps, scores = together(runs, "score", "total_steps")
+    band = {"steps": steps, "low": np.nanmin(scores, 0), "high": np.nanmax(scores, 0)}
+    stored = {"recipe": runs[0].recipe, "seeds": len(runs)}
+    stored |= {name: values.round(1).tolist() for name, values in band.items()}
+    band_file(runs[0].record.program).write_text(json.dumps(stored) + "\n")
+
+
+def normal_band(run: RunData) -> dict | None:
+    file = band_file(programs.canonical(run.record.program))
+    band = json.loads(file.read_bytes()) if file.exists() else None
+    return band if band and band["recipe"] == run.recipe else None
+
+
+def curve(runs: list[RunData], measure: str = "score", clock: str = "total_steps") -> Figure:
+    groups = grouped(runs)
+    figure, axes = new_figure(height=3.2 + 0.2 * len(groups))
+    for i, (label, group) in enumerate(groups.items()):
+        if (measure, clock) == ("score", "total_steps") and (band := normal_band(group[0])):
+            ours = f"normal: the range of our {band['seeds']} runs"
+            axes.fill_between(band["steps"], band["low"], band["high"], color="0.85", label=ours)
+        x, ys = together(group, measure, clock)
+        if len(ys):
+            colour, dashes = COLOURS[i % len(COLOURS)], DASHES[i // len(COLOURS) % len(DASHES)]
+            label += f" (mean and range of {len(ys)} runs)" if len(ys) > 1 else ""
+            marker = "o" if len(x) < 15 else ""
+            axes.plot(x, np.nanmean(ys, 0), color=colour, ls=dashes, marker=marker, label=label)
+            axes.fill_between(x, np.nanmin(ys, 0), np.nanmax(ys, 0), color=colour, alpha=0.2, lw=0)
+    axes.set(xlabel=CLOCKS[clock], ylabel=MEASURES[measure])
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    if measure == "loss" and any((run.episodes["loss"] > 0).any() for run in runs):
+        axes.set_yscale("log")
+    if axes.lines:
+        for text in figure.legend(loc="outside upper left", frameon=False, fontsize=8).texts:
+            text.set_parse_math(False)
+    return figure

@@ -1,0 +1,44 @@
+"""Names the known ways in which a run fails, when its log shows one."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from common.lab.report.runs import RunData
+
+
+def diagnose(run: RunData) -> Iterator[str]:
+    log = run.episodes
+    if not len(log):
+        yield "No episode has finished yet, so there is nothing to judge."
+        return
+
+    # With rewards of size 1 at most, no true value can be beyond 1 + gamma + gamma^2 + ...
+    bound = 1 / (1 - run.gamma) if run.gamma < 1 else np.inf
+    q = log["mean_q"][np.isfinite(log["mean_q"])]
+    late_q = np.median(q[-max(1, len(q) // 10) :]) if len(q) else 0.0
+    if abs(late_q) > 2 * bound:
+        yield (
+            f"Q is diverging: its mean is {late_q:.3g}, where rewards of 1 allow {bound:.3g} at "
+            "most. Lower the learning rate, or copy the target network less often."
+        )
+    elif abs(late_q / bound + 1) < 0.05:
+        yield (
+            f"Q has collapsed to a constant: its mean is {late_q:.2f}, and {-bound:.3g} is the "
+            "value of never arriving. The network knows nothing of the goal (erratum 11)."
+        )
+
+    if len(log) >= 10 and not np.ptp(log["score"]):
+        yield (
+            f"A reward was never seen: all {len(log):,} episodes scored {log['score'][0]:g}, so "
+            "no action looks better than another. Explore more, or for longer."
+        )
+
+    _, settings = run.folder.read_program(run.record)
+    epsilon = log["epsilon"][-1]
+    at_random = 1 - epsilon if settings.epsilon_is_greedy else epsilon
+    if at_random > 0.5:
+        yield (
+            f"The agent is still acting at random, in {at_random:.0%} of its steps, so these "
+            "scores say little of what it has learned. `dqn eval` shows that."
+        )

@@ -1,0 +1,54 @@
+"""Runs as a report reads them, grouped by the settings in which they differ."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from common.lab.agents import find_run
+from common.lab.folder import Record, RunFolder
+
+INCIDENTAL = ("seed", "device", "threads")  # runs that differ only in these are repeats
+
+
+class RunData(NamedTuple):
+    folder: RunFolder
+    record: Record
+    episodes: np.ndarray
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        settings = {k: v for k, v in self.record.settings.items() if k not in INCIDENTAL}
+        return {"program": self.record.program, **settings}
+
+    @property
+    def gamma(self) -> float:
+        return self.record.settings.get("gamma", self.record.settings.get("discount"))
+
+
+def read_run(agent: str | Path) -> RunData:
+    folder = find_run(agent)
+    return RunData(folder, folder.read_record(), folder.read_episodes())
+
+
+def read_runs(agents: Iterable[str | Path]) -> list[RunData]:
+    """A sweep's folder stands for all the runs in it."""
+    runs = []
+    for agent in agents:
+        inside = sorted(file.parent for file in Path(agent).glob("*/settings.json"))
+        runs += map(read_run, inside or [agent])
+    return runs
+
+
+def grouped(runs: list[RunData]) -> dict[str, list[RunData]]:
+    """Repeats go together, under a label that names what sets them apart from the others."""
+    programs = {run.record.program for run in runs}
+    groups = defaultdict(list)
+    for run in runs:
+        peers = [other.recipe for other in runs if other.record.program == run.record.program]
+        odd = [f"{k}={v}" for k, v in run.recipe.items() if any(p.get(k) != v for p in peers)]
+        named = [run.record.program] if len(programs) > 1 or not odd else []
+        groups[", ".join(named + odd)].append(run)
+    return dict(groups)

@@ -1,0 +1,159 @@
+"""`dqn sweep`: seeds times settings, as ordinary run folders."""
+
+import json
+import re
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
+from dataclasses import asdict, fields
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import psutil
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+from tabulate import tabulate
+
+from common.errors import UsageError, UserError, note, unknown
+from common.flags import Parser, checked
+from common.lab import job, programs
+from common.lab.folder import Record, RunFolder, versions
+from common.lab.report.page import write_report
+from common.lab.report.runs import read_run
+from common.settings import Options, TrainingSettings, Whole
+
+MOST_RUNS = 10_000
+PROCESS_BYTES = 1e9  # what a run needs beside its replay memory
+Arms = dict[str, dict[str, Any]]  # by label, the settings that each arm changes
+
+
+@dataclass(frozen=True)
+class SweepOptions(Options):
+    seeds: Annotated[Whole, Field(ge=1, le=1000)] = 3
+    """Runs of each arm, with seeds from --seed upward."""
+    out: Path | None = None
+    """The folder for the runs, under runs/ unless given. What is already there is reused."""
+    scheduler: str | None = None
+    """A Dask scheduler's address. Unless given, the runs share this machine."""
+
+
+def plan(name: str, base: dict[str, Any], arms: Arms, seeds: int, out: Path) -> dict[Path, Any]:
+    """Check every run's settings, then give each a folder that is ready to be resumed."""
+    program, runs = programs.load(name), {}
+    first_seed = checked(program.Settings, base).seed
+    for (label, changes), seed in product(arms.items(), range(first_seed, first_seed + seeds)):
+        settings = checked(program.Settings, base | changes | {"seed": seed})
+        folder = RunFolder(out / re.sub(r"[^\w.=,+-]+", "-", f"{label},seed={seed}"))
+        if not folder.settings_file.exists():
+            folder.require_empty()
+        elif folder.read_program(folder.read_record())[1] != settings:
+            raise UsageError(f"{folder} holds a run with other settings; give another --out")
+        runs[folder.path] = label, settings
+    for path, (_, settings) in runs.items():
+        if not RunFolder(path).settings_file.exists():
+            path.mkdir(parents=True, exist_ok=True)
+            RunFolder(path).write_record(Record(name, asdict(settings), versions("cpu:0")))
+    return runs
+
+
+@contextmanager
+def executor(scheduler: str | None, settings: list[TrainingSettings]) -> Iterator[Executor]:
+    if scheduler:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise UserError('--scheduler needs Dask: pip install ".[cluster]"') from None
+        try:
+            client = Client(scheduler, timeout=10)
+        except (OSError, ValueError):
+            raise UserError(f"no Dask scheduler answers at {scheduler}; check it") from None
+        with client:
+            yield client.get_executor(pure=False)
+    else:
+        each = PROCESS_BYTES + max(run.memory_bytes() for run in settings)
+        room = min(psutil.cpu_count(logical=False) or 1, psutil.virtual_memory().available // each)
+        pool = ThreadPoolExecutor(max(1, int(room)))
+        try:
+            yield pool
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def bootstrap_interval(scores: list[float]) -> str:
+    if len(scores) < 2:
+        return ""
+    means = np.random.RandomState(0).choice(scores, (10_000, len(scores))).mean(axis=1)
+    return "{:.1f} to {:.1f}".format(*np.percentile(means, [2.5, 97.5]))
+
+
+def sweep(name: str, base: dict[str, Any], arms: Arms, options: SweepOptions, out: Path) -> None:
+    runs = plan(name, base, arms, options.seeds, out)
+    waiting = [path for path in runs if not RunFolder(path).score_file.exists()]
+    note(f"{len(waiting)} of {len(runs)} runs to do, in {out}")
+    with executor(options.scheduler, [settings for _, settings in runs.values()]) as pool:
+        futures = {
+            pool.submit(job.run_away, job.pack(path))
+            if options.scheduler
+            else pool.submit(job.run_here, path): path
+            for path in waiting
+        }
+        for count, future in enumerate(as_completed(futures), 1):
+            path, error = futures.pop(future), future.exception()
+            if not error:
+                job.unpack(future.result(), path)
+            note(f"[{count}/{len(waiting)}] {path.name}: {f'failed: {error}' if error else 'done'}")
+
+    scored = [path for path in runs if RunFolder(path).score_file.exists()]
+    scores: dict[str, list[float]] = {}
+    for path in scored:
+        result = json.loads(RunFolder(path).score_file.read_bytes())
+        scores.setdefault(runs[path][0], []).append(result["mean"])
+    rows = [
+        [label, f"{np.mean(xs):.1f}", bootstrap_interval(xs), ", ".join(f"{x:.1f}" for x in xs)]
+        for label, xs in scores.items()
+    ]
+    headers = ["arm", "mean score", "95% bootstrap interval", "each seed"]
+    print(tabulate(rows, headers, "github", disable_numparse=True))
+    if scored:
+        write_report(list(map(read_run, scored)), out / "report.html")
+        print(f"\nOpen {out / 'report.html'}")
+    if failed := len(runs) - len(scored):
+        raise UserError(f"{failed} of {len(runs)} runs failed; the same command tries them again")
+
+
+def arms_of(variations: list[str], settings: type[TrainingSettings], seeds: int) -> Arms:
+    """From ["gamma=0.9,0.99", "frames=1,4"] to their four combinations."""
+    known = [field.name for field in fields(settings) if field.name != "seed"]
+    choices = {}
+    for variation in variations:
+        typed, _, values = variation.partition("=")
+        name = typed.strip().lower().replace("-", "_")
+        if name not in known:
+            raise unknown("setting to vary", typed, known)
+        if not values or name in choices:
+            raise UsageError(
+                f"--vary {variation}: name a setting once, as in --vary gamma=0.9,0.99"
+            )
+        choices[name] = [value.strip() for value in re.split("[,，]", values)]
+    if (count := seeds * prod(map(len, choices.values()))) > MOST_RUNS:
+        raise UsageError(
+            f"that makes {count:,} runs; split it into sweeps of {MOST_RUNS:,} or fewer"
+        )
+    arms = [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
+    return {",".join(f"{k}={v}" for k, v in arm.items()) or "default": arm for arm in arms}
+
+
+def sweep_command(arguments: list[str]) -> None:
+    """Train and score several seeds of several settings, and compare them."""
+    name, rest = programs.named_first("dqn sweep", arguments)
+    settings = programs.load(name).Settings
+    parser = Parser(f"dqn sweep {name}", sweep_command.__doc__, SweepOptions, settings)
+    vary = "a setting and its values; give it again for every combination with another"
+    parser.add_argument("--vary", action="append", default=[], metavar="SETTING=A,B", help=vary)
+    typed = parser.values(rest)
+    options = checked(SweepOptions, typed)
+    arms = arms_of(typed["vary"], settings, options.seeds)
+    sweep(name, typed, arms, options, options.out or Path("runs", f"sweep-{name}"))

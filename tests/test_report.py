@@ -1,0 +1,102 @@
+import base64
+import io
+import json
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from breakout import probe
+from common.lab import load_agent
+from common.lab.agents import bundled
+from common.lab.report.curves import POINTS, normal_band, smoothed
+from common.lab.report.diagnosis import diagnose
+from common.lab.report.runs import grouped, read_run, read_runs
+
+
+def images(page):
+    found = re.findall(r'src="data:image/\w+;base64,([^"]+)"', Path(page).read_text("utf-8"))
+    return [Image.open(io.BytesIO(base64.b64decode(data))) for data in found]
+
+
+def test_a_breakout_report_is_whole_and_small(dqn, monkeypatch):
+    monkeypatch.setattr(probe, "STEPS_A_GAME", 100)
+    assert dqn("report breakout.tuned").code == 0
+    assert len(images("report.html")) == 8 + 5 and Path("report.html").stat().st_size < 5e6
+    assert "http" not in re.sub('"data:[^"]+"', "", Path("report.html").read_text("utf-8"))
+
+
+def test_a_folders_name_stays_text_and_an_empty_log_gets_a_page(dqn):
+    dqn("train tabular.q_learning --steps 10 --out", "a&b 小车")
+    assert dqn("report", "a&b 小车").code == 0
+    page = Path("a&b 小车/report.html").read_text("utf-8")
+    assert "a&amp;b 小车" in page and "No episode has finished" in page
+
+
+def test_runs_are_grouped_by_what_differs(dqn):
+    for seed, gamma in [(0, 0.9), (1, 0.9), (0, 0.5)]:
+        dqn(f"train tabular.q_learning --steps 10 --seed {seed} --gamma {gamma}")
+    sizes = {label: len(runs) for label, runs in grouped(read_runs(["runs"])).items()}
+    assert sizes == {"gamma=0.9": 2, "gamma=0.5": 1}
+
+
+def test_a_long_log_makes_no_more_points():
+    run = read_run("mountain_car.tuned")
+    steps, scores = smoothed(run, "score", "total_steps")
+    assert len(run.episodes) > 5000 and len(steps) <= POINTS and scores[-1] > scores[0]
+
+
+def test_the_band_is_only_for_its_own_settings(tmp_path):
+    assert normal_band(read_run("breakout.tuned"))["seeds"] >= 5
+    file = Path(shutil.copytree(bundled("breakout.tuned").path, tmp_path / "run"), "settings.json")
+    record = json.loads(file.read_text())
+    record["settings"]["gamma"] = 0.5
+    file.write_text(json.dumps(record))
+    assert normal_band(read_run(file.parent)) is None
+
+
+@pytest.mark.parametrize(
+    ("command", "fault"),
+    [
+        ("mountain_car.tuned --steps 6e4 --learn-start 0 --learning-rate 30", "diverging"),
+        ("mountain_car.dqn --seed 3 --steps 9000 --parameter-changing-pointer 20", "collapsed"),
+        ("mountain_car.tuned --steps 3e4 --hold 1", "never seen"),
+        ("mountain_car.tuned --steps 3e4", "at random"),
+    ],
+)
+def test_a_fault_is_named_when_a_run_has_it(dqn, command, fault):
+    dqn(f"train {command} --out run")
+    assert fault in " ".join(diagnose(read_run("run")))
+
+
+@pytest.mark.parametrize("healthy", ["mountain_car.tuned", "breakout.tuned"])
+def test_a_healthy_run_has_no_fault(healthy):
+    assert list(diagnose(read_run(healthy))) == []
+
+
+def test_the_ram_addresses_agree_with_the_screen():
+    agent = load_agent("breakout.tuned")
+    states, truth = probe.observe_game(agent, seed=0)
+    field, paddle = states[:, -1, 16:37, 2:38].astype(float), states[:, -1, 39, 2:38].astype(float)
+    seen = field.any(axis=(1, 2))
+
+    def centre(weights):
+        return weights @ np.arange(weights.shape[1]) / weights.sum(axis=1)
+
+    on_screen = (
+        centre(field[seen].sum(axis=1)),
+        centre(field[seen].sum(axis=2)),
+        centre(paddle[seen]),
+    )
+    for found, column in zip(on_screen, (0, 1, 4), strict=True):
+        assert np.corrcoef(found, truth[seen, column])[0, 1] > 0.98
+
+
+def test_a_read_out_finds_what_is_there_and_nothing_else():
+    rng = np.random.RandomState(0)
+    sets = [(x, np.hstack([x[:, :4], rng.randn(300, 1)])) for x in rng.randn(3, 300, 8)]
+    scores = probe.read_out(np.asarray, sets)
+    assert scores[:4].min() > 0.99 and scores[4] < 0.05

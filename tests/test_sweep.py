@@ -1,0 +1,63 @@
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+from distributed import Client, LocalCluster
+
+from common.flags import checked
+from common.lab import programs
+from common.lab.ablate import STUDIES
+from common.lab.folder import RunFolder
+
+SWEEP = "sweep tabular.q_learning --steps 2000 --out sweep"
+
+
+@pytest.fixture(autouse=True)
+def no_report(monkeypatch):
+    monkeypatch.setattr("common.lab.sweep.write_report", lambda runs, out: out.touch())
+
+
+def test_a_sweep_makes_ordinary_runs_and_skips_those_that_are_done(dqn):
+    result = dqn(f"{SWEEP} --seeds 1 --vary gamma=0.5,0.9")
+    assert result.code == 0 and "| gamma=0.5 | -" in result.out
+    dqn("train tabular.q_learning --steps 2000 --gamma 0.5 --out alone")
+    weights = [RunFolder(p).weights_file.read_bytes() for p in ("alone", "sweep/gamma=0.5,seed=0")]
+    assert weights[0] == weights[1] and Path("sweep/report.html").exists()
+    assert "0 of 2 runs to do" in dqn(f"{SWEEP} --seeds 1 --vary gamma=0.5,0.9").err
+    assert "other settings" in dqn(f"{SWEEP} --seeds 1 --vary gamma=0.5 --epsilon 1").err
+
+
+def test_a_failed_run_is_reported_and_the_rest_go_on(dqn):
+    result = dqn(f"{SWEEP} --seeds 1 --vary device=gpu,cpu")
+    assert result.code == 1 and "no use for a GPU" in result.err and "| device=cpu" in result.out
+
+
+@pytest.mark.parametrize("vary", ["gama=0.5", "gamma", "gamma=0.5,7"])
+def test_a_bad_variation_is_refused_before_anything_is_written(dqn, vary):
+    result = dqn(f"{SWEEP} --vary {vary}")
+    assert result.code == 2 and "gamma" in result.err and not Path("sweep").exists()
+
+
+def test_a_cluster_finishes_the_sweep_though_a_worker_is_killed(tmp_path):
+    options = {"host": "127.0.0.1", "threads_per_worker": 1, "dashboard_address": None}
+    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
+        address = client.scheduler.address
+        command = f"-m common.lab {SWEEP} --seeds 3 --scheduler {address}".split()
+        sweep = subprocess.Popen([sys.executable, *command], cwd=tmp_path)
+        worker = psutil.Process(cluster.workers[0].pid)
+        while sweep.poll() is None and not worker.children():
+            time.sleep(0.01)
+        worker.kill()
+        assert sweep.wait(timeout=120) == 0
+    folders = list(map(RunFolder, tmp_path.glob("sweep/*seed*")))
+    assert [folder.read_record().finished_at for folder in folders] == [2000] * 3
+    assert all(folder.read_weights()["q_table"].any() for folder in folders)
+
+
+@pytest.mark.parametrize("study", STUDIES.values(), ids=STUDIES)
+def test_a_studys_arms_all_differ(study):
+    settings = programs.load(study.program).Settings
+    assert len({checked(settings, arm) for arm in study.arms.values()}) == len(study.arms)
