@@ -63,6 +63,9 @@ class Agent(Resumable):
         w = {}
         initializer = tf.truncated_normal_initializer(0, 0.02)
         relu = tf.nn.relu
+        # Weights this small shrink pixels in [0, 1] to almost nothing (erratum 32).
+        if self.config.pixel_scale != 1:
+            s_t *= self.config.pixel_scale
 
         l1, w["l1_w"], w["l1_b"] = conv2d(s_t, 32, [8, 8], [4, 4], initializer, relu, name="l1")
         l2, w["l2_w"], w["l2_b"] = conv2d(l1, 64, [4, 4], [2, 2], initializer, relu, name="l2")

@@ -43,6 +43,8 @@ class Settings(TrainingSettings):
     """Rows of a frame."""
     screen_width: ScreenSide = 84
     """Columns of a frame."""
+    pixel_scale: Rate = 1.0
+    """What white is worth to the network. At 1 the ball is too faint to learn from (erratum 32)."""
     history_length: Annotated[Whole, Field(ge=1, le=16)] = 4
     """Frames in a state."""
     random_start: Annotated[Whole, Field(ge=0, le=1000)] = 30

@@ -117,8 +117,6 @@ def pictures(run: RunData, agent: Player) -> Iterator[Exhibit]:
     caption = "Rewards and lost lives count here as they did in training."
     figure = value_against_return(values, rewards, ends, run.gamma)
     yield Exhibit("What it expected, and what it got", caption, figure)
-    caption = (
-        "Above, a state's frames laid over each other. Below, how much hiding each part matters."
-    )
+    caption = "Above, a state's frames laid over each other. Below, what hiding each part does."
     yield Exhibit("Where it looks", caption, saliency_maps(agent, np.array(states), steps))
     yield from the_articles_question(run, agent)

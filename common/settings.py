@@ -30,7 +30,7 @@ class Options:
     """Checked values. Each field becomes a flag, and its docstring the flag's help."""
 
     __pydantic_config__: ClassVar = ConfigDict(
-        use_attribute_docstrings=True, allow_inf_nan=False, extra="forbid", defer_build=True
+        use_attribute_docstrings=True, allow_inf_nan=False, extra="forbid"
     )
 
 

@@ -86,13 +86,13 @@ def test_the_52_million_network_updates_as_on_tensorflow_1(reference):
 
 
 def test_the_first_article_trains_and_copies_its_target():
-    settings = dqn.Settings(steps=201, learn_start=199, fit_every=200)
+    settings = dqn.Settings(steps=205, learn_start=199, fit_every=200)
     agent = dqn.build(settings)
     run_quietly(dqn.train(agent, settings, Tally()), settings.budget)
     assert (agent.learning_counter, agent.epsilon) == (1, settings.epsilon_incrementer)
     s = agent.sample().s[:1]
     assert np.array_equal(agent.sess.run(agent.qt, {agent.st: s}), agent.q_values(s))
-    assert agent.memory.time <= 201 + 2  # each frame is stored once
+    assert agent.memory.time <= 205 + 2  # each frame is stored once
 
 
 @pytest.mark.parametrize("extras", [False, True])

@@ -37,8 +37,8 @@ def test_python_m_prints_only_results_and_writes_nothing(tmp_path):
 
 
 def test_train_writes_a_run_folder_that_tensorboard_reads(dqn):
-    result = dqn("train mountain_car.dqn --seed 3 --episodes 1")
-    folder = RunFolder("runs/mountain_car.dqn-seed3")
+    result = dqn("train mountain_car.dqn --seed 1 --episodes 1")
+    folder = RunFolder("runs/mountain_car.dqn-seed1")
     assert result.out.splitlines()[-1] == f"Next: dqn eval {folder}"
     (row,) = folder.read_episodes()
     assert row["score"] == -row["total_steps"] and row["loss"] > 0

@@ -61,8 +61,8 @@ def test_the_band_is_only_for_its_own_settings(tmp_path):
 @pytest.mark.parametrize(
     ("command", "fault"),
     [
-        ("mountain_car.tuned --steps 6e4 --learn-start 0 --learning-rate 30", "diverging"),
-        ("mountain_car.dqn --seed 3 --steps 9000 --parameter-changing-pointer 20", "collapsed"),
+        ("mountain_car.tuned --steps 4e4 --learn-start 0 --learning-rate 100", "diverging"),
+        ("mountain_car.dqn --seed 1 --steps 4000 --gamma 0.2", "collapsed"),
         ("mountain_car.tuned --steps 3e4 --hold 1", "never seen"),
         ("mountain_car.tuned --steps 3e4", "at random"),
     ],

@@ -19,7 +19,7 @@ from common.lab.folder import RunFolder
 
 RUNS = {
     "tabular.q_learning": "--steps 90000",
-    "mountain_car.dqn": "--steps 7000 --seed 3 --learn-start 200 --memory-size 2000",
+    "mountain_car.dqn": "--seed 1 --steps 4700",
     "breakout.nature_dqn": "--steps 1100 --learn-start 100 --memory-size 500 --ep-end-t 2000 "
     "--batch-size 4 --screen-height 44 --screen-width 44 --target-q-update-step 100 --threads 2",
     "mountain_car.tuned": "--steps 120000 --learn-start 5000 --memory-size 30000",

@@ -47,7 +47,7 @@ def unpack(files: Files, path: Path) -> None:
 if __name__ == "__main__":
     with clean_exit():
         folder = RunFolder(sys.argv[1])
-        resume_command([str(folder)])
+        resume_command([str(folder), "--device", folder.read_record().settings["device"]])
         result = evaluate(folder.path)
         with replacing(folder.score_file) as score:
             score.write(json.dumps(result | {"agent": folder.path.name}).encode())
