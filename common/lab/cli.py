@@ -1,5 +1,6 @@
 """The `dqn` command. A subcommand's module is imported only when it runs, so help is instant."""
 
+import io
 import sys
 from pkgutil import resolve_name
 
@@ -23,6 +24,8 @@ COMMANDS = {
 
 @clean_exit()
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe may not take a Chinese path
+        sys.stdout.reconfigure(errors="backslashreplace")
     command, *arguments = sys.argv[1:] or ["--help"]
     if command in ("-h", "--help", "help"):
         print("usage: dqn COMMAND [--help]\n\nLearn Deep Q-Learning by running it.\n")

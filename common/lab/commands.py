@@ -120,7 +120,7 @@ def conclude(run: Run, folder: RunFolder, finished: bool) -> None:
         if run.signal:
             sys.exit(128 + run.signal)
         return
-    result = f"The last {len(log.recent)} episodes scored {log.recent_score:.1f} on average."
+    result = f"Mean score of the last {len(log.recent)} episodes: {log.recent_score:.1f}."
     print(
         f"Finished {log.tally.total_steps:,} steps in {log.seconds:.1f} s.",
         result if log.recent else "No episode has ended yet.",
