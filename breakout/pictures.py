@@ -93,7 +93,7 @@ def the_articles_question(run: RunData, agent: Player) -> Iterator[Exhibit]:
     caption = (
         "How well a weighted sum of the last hidden layer gives each quantity, beside the same "
         "network before training and the pixels themselves. The truth is read from the emulator's "
-        f"RAM. Weights are fitted on {probe.FIT_GAMES} games and scored on {probe.TEST_GAMES} others."
+        f"RAM. It is fitted on {probe.FIT_GAMES} games and scored on {probe.TEST_GAMES} others."
     )
     yield Exhibit("Does the network find the ball and the paddle?", caption, figure)
 
