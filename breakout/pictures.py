@@ -1,7 +1,7 @@
 """What an Atari agent sees, expects and attends to."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate, islice, product
 
 import numpy as np
@@ -52,10 +52,10 @@ def saliency(agent: Player, state: np.ndarray, background: np.ndarray) -> np.nda
     """How far Q moves when each part of the state is painted over with the usual background."""
     rows, columns = (np.array_split(np.arange(n), SALIENCY_GRID) for n in background.shape)
     q, changes = agent.evaluate(state[None]), np.zeros(background.shape)
-    for part in (np.ix_(*spans) for spans in product(rows, columns)):
+    for down, across in product(rows, columns):
         covered = state.copy()
-        covered[:, *part] = background[part]
-        changes[part] = np.abs(agent.evaluate(covered[None]) - q).mean()
+        covered[:, down[:, None], across] = background[down[:, None], across]
+        changes[down[:, None], across] = np.abs(agent.evaluate(covered[None]) - q).mean()
     return changes
 
 
@@ -79,7 +79,11 @@ def the_articles_question(run: RunData, agent: Player) -> Iterator[Exhibit]:
     untrained = program.player(settings, program.build(settings).model.get_weights())
     assert untrained.features
     sets = probe.collect(agent)
-    sources = {"trained": agent.features, "untrained": untrained.features, "raw pixels": np.asarray}
+    sources: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+        "trained": agent.features,
+        "untrained": untrained.features,
+        "raw pixels": np.asarray,
+    }
 
     figure, axes = new_figure(6.4)
     places = np.arange(len(probe.QUANTITIES))

@@ -25,7 +25,8 @@ class RunData(NamedTuple):
 
     @property
     def gamma(self) -> float:
-        return self.record.settings.get("gamma", self.record.settings.get("discount"))
+        settings = self.record.settings
+        return settings["gamma" if "gamma" in settings else "discount"]
 
 
 def read_run(agent: str | Path) -> RunData:
@@ -35,10 +36,10 @@ def read_run(agent: str | Path) -> RunData:
 
 def read_runs(agents: Iterable[str | Path]) -> list[RunData]:
     """A sweep's folder stands for all the runs in it."""
-    runs = []
+    runs: list[RunData] = []
     for agent in agents:
         inside = sorted(file.parent for file in Path(agent).glob("*/settings.json"))
-        runs += map(read_run, inside or [agent])
+        runs += map(read_run, inside or [Path(agent)])
     return runs
 
 
