@@ -1,25 +1,49 @@
-"""Draws docs/images/time-to-score.png from benchmarks/results."""
+"""Draws the figures of docs/benchmarks.md from benchmarks/results."""
 
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
+
+from common.lab.report.figures import COLOURS, new_figure
 
 HERE = Path(__file__).parent
-CURVES = {
-    "breakout": ("breakout.tuned, 5 seeds", "#0072b2"),
-    "peer_ppo": ("Stable-Baselines3 PPO", "#d55e00"),
-    "peer_dqn": ("Stable-Baselines3 DQN", "#009e73"),
+IMAGES = HERE.parent / "docs" / "images"
+RIVALS = {
+    "breakout": "breakout.tuned, 5 seeds",
+    "peer_ppo": "Stable-Baselines3 PPO",
+    "peer_dqn": "Stable-Baselines3 DQN",
 }
 
-figure = Figure(figsize=(7, 4), layout="constrained")
-axes = figure.subplots()
-for name, (label, colour) in CURVES.items():
-    for i, line in enumerate((HERE / "results" / f"{name}.jsonl").read_text().splitlines()):
-        axes.plot(*np.transpose(json.loads(line)["curve"]), c=colour, label=None if i else label)
-axes.axhline(31.8, color="grey", linestyle="--", label="human (published)")
-axes.set(xscale="log", xlim=(5, None), ylim=(0, None), title="Breakout on two cores")
-axes.set(xlabel="training time (seconds)", ylabel="mean score of the last 30 training games")
-axes.legend()
-figure.savefig(HERE.parent / "docs" / "images" / "time-to-score.png", dpi=110)
+
+def rows(job: str) -> list[dict[str, Any]]:
+    return list(map(json.loads, (HERE / "results" / f"{job}.jsonl").read_text().splitlines()))
+
+
+def time_to_score() -> None:
+    figure, axes = new_figure(7, 4)
+    for (job, label), colour in zip(RIVALS.items(), COLOURS, strict=False):
+        for i, row in enumerate(rows(job)):
+            axes.plot(*np.transpose(row["curve"]), color=colour, label=None if i else label)
+    axes.axhline(31.8, color="grey", linestyle="--", label="human (published)")
+    axes.set(xscale="log", xlim=(5, None), ylim=(0, None), title="Breakout on two cores")
+    axes.set(xlabel="training time (seconds)", ylabel="mean score of the last 30 training games")
+    axes.legend()
+    figure.savefig(IMAGES / "time-to-score.png", dpi=110)
+
+
+def nature_dqn() -> None:
+    figure, axes = new_figure(7, 3.4)
+    for row, colour in zip(rows("nature_dqn"), COLOURS, strict=False):
+        steps, scores = np.transpose(row["curve"])
+        axes.plot(steps / 1000, scores, color=colour, label=row["label"])
+    axes.set(xlabel="agent steps (thousands)", ylabel="score of a training game")
+    axes.set_title("breakout.nature_dqn")
+    axes.legend()
+    figure.savefig(IMAGES / "nature-dqn.png", dpi=110)
+
+
+if __name__ == "__main__":
+    time_to_score()
+    nature_dqn()

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 from filelock import FileLock, Timeout
-from pydantic import ValidationError
 from pydantic.dataclasses import dataclass
 
 from common.errors import UsageError, UserError
@@ -85,7 +84,9 @@ class RunFolder:
             if (found := stored["format_version"]) > FORMAT_VERSION:
                 raise UserError(f"{self} has the newer format {found}; upgrade this package")
             return Record(**stored)
-        except (ValueError, KeyError, TypeError, ValidationError):
+        except json.JSONDecodeError as error:
+            raise UserError(f"{self.settings_file} is not JSON ({error}); mend that line") from None
+        except (ValueError, KeyError, TypeError):
             raise self.damaged(self.settings_file) from None
 
     def read_program(self, record: Record, **changes: Any) -> tuple[Program, TrainingSettings]:
