@@ -45,11 +45,16 @@ def read_runs(agents: Iterable[str | Path]) -> list[RunData]:
 
 def grouped(runs: list[RunData]) -> dict[str, list[RunData]]:
     """Repeats go together, under a label that names what sets them apart from the others."""
-    programs = {run.record.program for run in runs}
+    seen: dict[str, list[dict[str, Any]]] = defaultdict(list)  # each program's distinct recipes
+    recipes = [run.recipe for run in runs]
+    for recipe in recipes:
+        if recipe not in seen[recipe["program"]]:
+            seen[recipe["program"]].append(recipe)
+
     groups = defaultdict(list)
-    for run in runs:
-        peers = [other.recipe for other in runs if other.record.program == run.record.program]
-        odd = [f"{k}={v}" for k, v in run.recipe.items() if any(p.get(k) != v for p in peers)]
-        named = [run.record.program] if len(programs) > 1 or not odd else []
+    for run, recipe in zip(runs, recipes, strict=True):
+        peers = seen[run.record.program]
+        odd = [f"{k}={v}" for k, v in recipe.items() if any(p.get(k) != v for p in peers)]
+        named = [run.record.program] if len(seen) > 1 or not odd else []
         groups[", ".join(named + odd)].append(run)
     return dict(groups)
