@@ -1,4 +1,4 @@
-"""Draws the figures of docs/benchmarks.md from benchmarks/results."""
+"""Draws the figures of docs/benchmarks.md and docs/experiments.md from the stored results."""
 
 import json
 from pathlib import Path
@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from common.lab.ablate import STUDIES, our_scores
+from common.lab.comparison import arms_figure
 from common.lab.report.figures import COLOURS, new_figure
 
 HERE = Path(__file__).parent
@@ -33,6 +35,24 @@ def time_to_score() -> None:
     figure.savefig(IMAGES / "time-to-score.png", dpi=110)
 
 
+def long_runs() -> None:
+    figure, axes = new_figure(7, 3.6)
+    for row, colour in zip(rows("long"), COLOURS, strict=False):
+        seconds, scores = np.transpose(row["curve"])
+        axes.plot(seconds / 60, scores, color=colour, label=f"seed {row['seed']}")
+    axes.axhline(401.2, color="grey", linestyle="--", label="Nature DQN (published)")
+    axes.set(xlabel="training time (minutes)", ylabel="mean score of the last 30 training games")
+    axes.set(title="breakout.tuned --preset long", ylim=(0, None))
+    axes.legend(loc="lower right")
+    figure.savefig(IMAGES / "long.png", dpi=110)
+
+
+def studies() -> None:
+    for name in STUDIES:
+        measure = "episodes" if name == "terminal-case" else "score"
+        arms_figure(our_scores(name), measure).savefig(IMAGES / f"{name}.png", dpi=110)
+
+
 def nature_dqn() -> None:
     figure, axes = new_figure(7, 3.4)
     for row, colour in zip(rows("nature_dqn"), COLOURS, strict=False):
@@ -46,4 +66,6 @@ def nature_dqn() -> None:
 
 if __name__ == "__main__":
     time_to_score()
+    long_runs()
     nature_dqn()
+    studies()

@@ -9,19 +9,19 @@ from matplotlib.figure import Figure
 
 from breakout import probe
 from common.lab.gif import write_gif
-from common.lab.protocols import arena_for
+from common.lab.play import new_game
 from common.lab.report.figures import COLOURS, Exhibit, new_figure
 from common.lab.report.runs import RunData
 from common.lab.watch import pictures as game_pictures
 from common.player import Player
 
-ANIMATION_STEPS, GAME_STEPS = 450, 1500
+ANIMATION_STEPS, SALIENCY_STEPS = 450, 1500
 SALIENCY_GRID = 10
 
 
 def animation(agent: Player) -> bytes:
-    arena, gif = arena_for(agent), io.BytesIO()
-    write_gif(gif, islice(game_pictures(arena, 0), ANIMATION_STEPS), arena.steps_a_second)
+    game, gif = new_game(agent), io.BytesIO()
+    write_gif(gif, islice(game_pictures(game), ANIMATION_STEPS), game.steps_a_second)
     return gif.getvalue()
 
 
@@ -75,7 +75,7 @@ def saliency_maps(agent: Player, states: np.ndarray, steps: np.ndarray) -> Figur
 def the_articles_question(run: RunData, agent: Player) -> Iterator[Exhibit]:
     if agent.game != "breakout" or not agent.features:
         return
-    program, settings = run.folder.read_program(run.record, device="cpu")
+    program, settings = run.program, run.settings
     untrained = program.player(settings, program.build(settings).model.get_weights())
     assert untrained.features
     sets = probe.collect(agent)
@@ -106,12 +106,13 @@ def pictures(run: RunData, agent: Player) -> Iterator[Exhibit]:
     caption = "The start of a game at real speed, with the Q value of each action."
     yield Exhibit("A game", caption, animation(agent))
 
-    _, settings = run.folder.read_program(run.record)
-    arena, states, values, rewards, ends = arena_for(agent), [], [], [], []
-    for moment in islice(arena.play(seed=0), GAME_STEPS):
-        states.append(np.array(agent.history))
-        values.append(float(agent.q_values.max()))
-        reward, terminal = settings.as_learned(moment.reward, moment.lost_life)
+    game, values, rewards, ends = new_game(agent), [], [], []
+    states: list[np.ndarray] = []
+    for moment in game:
+        if len(states) < SALIENCY_STEPS:
+            states.append(np.array(game.agent.history))
+        values.append(float(game.agent.q_values.max()))
+        reward, terminal = run.settings.as_learned(moment.reward, moment.lost_life)
         rewards.append(reward)
         ends.append(terminal)
     steps = np.linspace(0, len(states) - 1, 6, dtype=int)[1:-1]

@@ -10,7 +10,8 @@ from itertools import islice
 import numpy as np
 from scipy.linalg import solve
 
-from common.lab.protocols import NATURE, AtariArena
+from common.lab.play import AtariGame
+from common.lab.protocols import NATURE
 from common.player import Player
 
 BALL_X, BALL_Y, PADDLE_X = 99, 101, 72  # addresses in RAM; BALL_Y holds 0 while no ball is in play
@@ -22,10 +23,10 @@ Sample = tuple[np.ndarray, np.ndarray]  # the network's inputs, and the truth ab
 
 
 def observe_game(agent: Player, seed: int) -> Sample:
-    arena, states, memory = AtariArena(agent, NATURE), [], []
-    for _ in islice(arena.play(seed), STEPS_A_GAME):
-        states.append(np.array(agent.history))
-        memory.append(arena.env.ale.getRAM()[[BALL_X, BALL_Y, PADDLE_X]])
+    game, states, memory = AtariGame(agent, seed, NATURE), [], []
+    for _ in islice(game, STEPS_A_GAME):
+        states.append(np.array(game.agent.history))
+        memory.append(game.console.ale.getRAM()[[BALL_X, BALL_Y, PADDLE_X]])
     # By the time a moment is yielded the emulator has moved on, so RAM runs one step ahead.
     ram = np.array(memory, float)
     before, now = ram[:-2], ram[1:-1]

@@ -2,7 +2,7 @@
 
 import math
 from functools import cache, partial
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import AfterValidator, Field
@@ -41,6 +41,22 @@ class Settings(TunedSettings):
     """A lost life is terminal for the target, so that a miss costs something at once."""
     sticky: Fraction = 0.0
     """The chance that a frame of training repeats the last action."""
+
+    # Rare late-game states need a large memory, and a fine aim needs small, steady steps.
+    # Most lives are then lost to one random action, so the agent practises with more, and is wary.
+    presets: ClassVar = {
+        "long": {
+            "steps": 2_600_000,
+            "memory_size": 800_000,
+            "learning_rate": 6e-4,
+            "final_rate_share": 0.02,
+            "parameter_changing_pointer": 40,
+            "n_step": 3,
+            "caution": 0.15,
+            "final_epsilon": 0.025,
+            "hold": 2,
+        }
+    }
 
     def as_learned(self, reward: float, lost_life: bool) -> tuple[float, bool]:
         return float(np.sign(reward)), lost_life and self.life_ends

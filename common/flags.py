@@ -24,8 +24,20 @@ def help_of(options: type[Options], name: str) -> str:
     return " ".join(docstring.split())
 
 
+def presets_help(options: type[Options]) -> str:
+    sets = [
+        f"{name} stands for " + " ".join(f"{flag(key)} {value}" for key, value in values.items())
+        for name, values in options.presets.items()
+    ]
+    return f"A named set of settings, which other flags override: {'; '.join(sets)}"
+
+
 def checked(options: type[T], values: Mapping[str, Any]) -> T:
-    """Build `options` from those of `values` that are its fields."""
+    """Build `options` from those of `values` that are its fields, on top of any preset."""
+    if options.presets and "preset" in values:
+        if (name := values["preset"].strip().lower()) not in options.presets:
+            raise unknown("preset", values["preset"], options.presets)
+        values = {**options.presets[name], **values}
     own = {field.name: values[field.name] for field in fields(options) if field.name in values}
     try:
         return options(**own)
@@ -52,6 +64,8 @@ class Parser(argparse.ArgumentParser):
                 switch: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
                 kind = switch if field.type is bool else {"metavar": "X"}
                 self.add_argument(flag(field.name), default=argparse.SUPPRESS, help=text, **kind)
+            if group.presets:
+                self.add_argument("--preset", default=argparse.SUPPRESS, help=presets_help(group))
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message}; see `{self.prog} --help`")

@@ -12,7 +12,7 @@ from common.errors import UsageError
 from common.quiet import config_pb2, tf, without_chatter
 from common.state import Resumable, State
 
-__all__ = ["CORES", "Session", "new_graph", "tf"]
+__all__ = ["CORES", "Session", "choose_device", "new_graph", "tf"]
 
 # Results depend on the number of threads. Without this, a process's first session fixes it for all.
 os.environ["TF_OVERRIDE_GLOBAL_THREADPOOL"] = "1"

@@ -30,8 +30,12 @@ class Player:
         self.history: deque[np.ndarray] = deque(maxlen=self.frames)
         self.q_values = np.empty(0)
 
-    def act(self, observation: np.ndarray) -> int:
+    def see(self, observation: np.ndarray) -> np.ndarray:
+        """Take in the next observation, and return the state that it completes."""
         frame = self.preprocess(observation)
         self.history.extend([frame] * (1 if self.history else self.frames))
-        self.q_values = self.evaluate(np.array([self.history]))[0]
+        return np.array(self.history)
+
+    def act(self, observation: np.ndarray) -> int:
+        self.q_values = self.evaluate(self.see(observation)[np.newaxis])[0]
         return int(self.q_values.argmax())

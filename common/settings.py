@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from itertools import count
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, ConfigDict, Field
 from pydantic.dataclasses import dataclass
@@ -32,6 +32,7 @@ class Options:
     __pydantic_config__: ClassVar = ConfigDict(
         use_attribute_docstrings=True, allow_inf_nan=False, extra="forbid"
     )
+    presets: ClassVar[dict[str, dict[str, Any]]] = {}  # named sets of values, for --preset
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,8 @@ from common.lab.cli import COMMANDS
 from common.lab.evaluation import evaluate
 from common.lab.folder import RunFolder
 from common.lab.gif import write_gif
-from common.lab.protocols import NATURE, AtariArena
+from common.lab.play import AtariGame, new_game, play_out
+from common.lab.protocols import NATURE
 from common.player import Player
 
 
@@ -88,8 +89,15 @@ def test_eval_agrees_with_a_plain_gymnasium_loop_on_breakout():
 
 def test_a_game_ends_even_if_the_agent_never_serves():
     idle = Player(lambda _: np.array([[1, 0, 0, 0]]), game="breakout", frame_skip=4)
-    arena = AtariArena(idle, NATURE._replace(epsilon=0, frame_limit=400))
-    assert len(list(arena.play(0))) == 100 and arena.env.ale.lives() == 5
+    game = AtariGame(idle, 0, NATURE._replace(epsilon=0, frame_limit=400))
+    assert len(list(game)) == 100 and game.console.ale.lives() == 5
+
+
+def test_games_played_side_by_side_come_back_in_order_and_unchanged():
+    agent = load_agent("mountain_car.tuned")
+    alone = [sum(moment.reward for moment in new_game(agent, seed)) for seed in range(40)]
+    together = [game.score for game in play_out(new_game(agent, seed) for seed in range(40))]
+    assert together == alone and len(set(alone)) > 5
 
 
 def test_an_article_agent_is_scored_with_its_own_frame_skip(dqn):

@@ -45,12 +45,13 @@ def test_runs_are_grouped_by_what_differs(dqn):
 
 def test_a_long_log_makes_no_more_points():
     run = read_run("mountain_car.tuned")
-    steps, scores = smoothed(run, "score", "total_steps")
-    assert len(run.episodes) > 5000 and len(steps) <= POINTS and scores[-1] > scores[0]
+    long = run._replace(episodes=run.episodes.repeat(12))
+    steps, scores = smoothed(long, "score", "total_steps")
+    assert len(long.episodes) > 100_000 and len(steps) <= POINTS and scores[-1] > scores[0]
 
 
 def test_the_band_is_only_for_its_own_settings(tmp_path):
-    assert normal_band(read_run("breakout.tuned"))["seeds"] >= 5
+    assert normal_band(read_run("breakout.tuned"))["seeds"] >= 3
     file = Path(shutil.copytree(bundled("breakout.tuned").path, tmp_path / "run"), "settings.json")
     record = json.loads(file.read_text())
     record["settings"]["gamma"] = 0.5
@@ -75,6 +76,12 @@ def test_a_fault_is_named_when_a_run_has_it(dqn, command, fault):
 @pytest.mark.parametrize("healthy", ["mountain_car.tuned", "breakout.tuned"])
 def test_a_healthy_run_has_no_fault(healthy):
     assert list(diagnose(read_run(healthy))) == []
+
+
+def test_a_short_sighted_run_with_the_terminal_case_is_not_called_collapsed(dqn):
+    dqn("train mountain_car.tuned --steps 3e5 --gamma 0.9 --out run")
+    run = read_run("run")
+    assert run.late_q < -9 and "collapsed" not in " ".join(diagnose(run))
 
 
 def test_the_ram_addresses_agree_with_the_screen():

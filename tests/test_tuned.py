@@ -71,6 +71,15 @@ def test_a_game_may_be_typed_in_any_case(typed):
     assert tuned.Settings(game=typed).game == "space_invaders"
 
 
+def test_a_preset_is_only_settings_and_flags_override_it(dqn):
+    assert dqn("train breakout.tuned --steps 64 --preset LONG --out run").code == 0
+    stored, long = RunFolder("run").read_record().settings, tuned.Settings.presets["long"]
+    assert stored | long == stored | {"steps": long["steps"]}
+    assert stored["steps"] == 64
+    refused = dqn("train breakout.tuned --preset lnog")
+    assert refused.code == 2 and "did you mean long?" in refused.err
+
+
 def test_all_49_games_of_the_nature_paper_are_known():
     assert len(set(map(find_game, nature_scores()))) == 49
 

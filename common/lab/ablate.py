@@ -15,9 +15,11 @@ class Study(NamedTuple):
     claim: str
     program: str
     seeds: int
+    steps: int
     arms: Arms
 
 
+BRIEF = 80_000  # steps of Breakout: about a minute on one core
 REPLAY_CLAIM = "Replay matters more than the target network."
 REPLAY_ARMS: Arms = {
     "both": {},
@@ -35,27 +37,35 @@ WITHOUT = {
 }
 
 STUDIES = {
-    "replay-breakout": Study(REPLAY_CLAIM, "breakout.tuned", 3, REPLAY_ARMS),
-    "replay-mountain-car": Study(REPLAY_CLAIM, "mountain_car.tuned", 10, REPLAY_ARMS),
+    "replay-breakout": Study(REPLAY_CLAIM, "breakout.tuned", 3, BRIEF, REPLAY_ARMS),
+    "replay-mountain-car": Study(REPLAY_CLAIM, "mountain_car.tuned", 10, 1_200_000, REPLAY_ARMS),
     "frames": Study(
         "One frame cannot show motion.",
         "breakout.tuned",
         3,
+        BRIEF,
         {f"frames={n}": {"frames": n} for n in (1, 2, 4)},
     ),
     "terminal-case": Study(
         "The MountainCar listing needs a terminal case (erratum 11).",
         "mountain_car.dqn",
         10,
-        {"as printed": {"steps": 50_000}, "mended": {"steps": 50_000, "terminal_mask": True}},
+        50_000,
+        {"as printed": {}, "mended": {"terminal_mask": True}},
     ),
     "improvements": Study(
         "Each change that breakout.tuned makes is worth having.",
         "breakout.tuned",
         3,
+        BRIEF,
         {"all": {}} | {f"without {name}": {name: off} for name, off in WITHOUT.items()},
     ),
 }
+
+
+def our_scores(study: str) -> Path:
+    """The scores.csv that the study gave us, which ships with the package."""
+    return Path(__file__).with_name("studies") / f"{study}.csv"
 
 
 @dataclass(frozen=True)
@@ -74,7 +84,6 @@ def ablate_command(arguments: list[str]) -> None:
         raise unknown("study", typed["study"], STUDIES)
     study = STUDIES[name]
     options = checked(AblateOptions, {"seeds": study.seeds} | typed)
-    budget = {"steps": options.steps} if options.steps else {}
-    arms = {label: changes | budget for label, changes in study.arms.items()}
     print(f"Claim: {study.claim}\n")
-    sweep(study.program, {}, arms, options, options.out or Path("runs", name))
+    base = {"steps": options.steps or study.steps}
+    sweep(study.program, base, study.arms, options, options.out or Path("runs", name))

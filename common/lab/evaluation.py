@@ -12,7 +12,8 @@ from tqdm import tqdm
 
 from common.flags import Parser, checked
 from common.lab.agents import load_agent
-from common.lab.protocols import arena_for
+from common.lab.play import new_game, play_out
+from common.lab.protocols import protocol_for
 from common.published import yardsticks
 from common.settings import Lowercase, Options, Seed, Whole
 
@@ -40,10 +41,10 @@ def evaluate(
 ) -> dict[str, Any]:
     """Raw scores of whole games. `interval` is Student's 95% interval for their mean."""
     player = load_agent(agent)
-    arena = arena_for(player, protocol)
-    rules, games = arena.protocol, games or arena.protocol.games
-    seeds = tqdm(range(seed, seed + games), "games", leave=False, disable=None)
-    scores = np.array([arena.final_score(game_seed) for game_seed in seeds])
+    rules = protocol_for(player.game, protocol)
+    games = games or rules.games
+    played = play_out(new_game(player, seed + i, protocol) for i in range(games))
+    scores = np.array([game.score for game in tqdm(played, "games", games, False, disable=None)])
     interval = None
     if games > 1:
         margin = stdtrit(games - 1, 0.975) * scores.std(ddof=1) / games**0.5

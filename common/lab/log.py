@@ -17,7 +17,7 @@ from common.lab.storage import replacing
 from common.state import Resumable, State
 
 RECENT = 30  # episodes
-BOARD_SECONDS = 0.1  # TensorBoard gets no more than one point in this time
+BOARD_SECONDS = 0.25  # TensorBoard gets one point in this time at most, and the CSV one flush
 
 
 class Log(Resumable):
@@ -53,7 +53,7 @@ class Log(Resumable):
             file.write(self.text)
         prefix = str(folder.path.resolve() / "events")
         self.board = EventsWriter(prefix, f".{time.time_ns()}")
-        with closing(self.board), folder.episodes_file.open("ab", buffering=0) as self.csv:
+        with closing(self.board), folder.episodes_file.open("ab") as self.csv:
             # This makes TensorBoard drop what a killed run had logged after its last checkpoint.
             self._to_board(self.tally.total_steps + 1, session_log=SessionLog(status="START"))
             if graph:
@@ -82,6 +82,7 @@ class Log(Resumable):
             self.board_due = self.seconds + BOARD_SECONDS
             values = [Summary.Value(tag=tag, simple_value=x) for tag, x in figures.items()]
             self._to_board(self.tally.total_steps, summary=Summary(value=values))
+            self.csv.flush()
 
     def _to_board(self, step: int, **content: object) -> None:
         self.board.write_event(Event(wall_time=time.time(), step=step, **content))

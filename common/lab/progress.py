@@ -39,8 +39,6 @@ class Progress:
         )
 
     def update(self, now: float) -> None:
-        if now < self.due:
-            return
         self.due = now + self.interval
         if self.bar.disable:
             note(self.text())

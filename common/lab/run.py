@@ -88,7 +88,8 @@ class Run:
             stack.enter_context(redirect_stdout(stack.enter_context(open(os.devnull, "w"))))
             finished = self._follow(folder, record.save_every, window)
             if finished:
-                folder.write_weights(self.finite_weights())
+                if self.saved_step < self.log.tally.total_steps:  # it ended within an episode
+                    folder.write_weights(self.finite_weights())
                 folder.write_record(replace(record, finished_at=self.log.tally.total_steps))
         return finished
 
@@ -105,7 +106,8 @@ class Run:
                 log.seconds = now - began
                 if isinstance(event, Step):
                     log.epsilon = event.epsilon
-                    progress.update(now)
+                    if now >= progress.due:
+                        progress.update(now)
                     if window and not window.show(event.render()):
                         window = None
                         self.stop(signal.SIGINT)

@@ -1,6 +1,5 @@
 """`dqn sweep`: seeds times settings, as ordinary run folders."""
 
-import json
 import re
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
@@ -11,15 +10,14 @@ from math import prod
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
 import psutil
+from joblib import cpu_count
 from pydantic import Field
 from pydantic.dataclasses import dataclass
-from tabulate import tabulate
 
 from common.errors import UsageError, UserError, note, unknown
 from common.flags import Parser, checked
-from common.lab import job, programs
+from common.lab import comparison, job, programs
 from common.lab.folder import Record, RunFolder, versions
 from common.lab.report.page import write_report
 from common.lab.report.runs import read_run
@@ -74,19 +72,12 @@ def executor(scheduler: str | None, settings: list[TrainingSettings]) -> Iterato
             yield client.get_executor(pure=False)
     else:
         each = PROCESS_BYTES + max(run.memory_bytes() for run in settings)
-        room = min(psutil.cpu_count(logical=False) or 1, psutil.virtual_memory().available // each)
+        room = min(cpu_count(only_physical_cores=True), psutil.virtual_memory().available // each)
         pool = ThreadPoolExecutor(max(1, int(room)))
         try:
             yield pool
         finally:
             pool.shutdown(cancel_futures=True)
-
-
-def bootstrap_interval(scores: list[float]) -> str:
-    if len(scores) < 2:
-        return ""
-    means = np.random.RandomState(0).choice(scores, (10_000, len(scores))).mean(axis=1)
-    return "{:.1f} to {:.1f}".format(*np.percentile(means, [2.5, 97.5]))
 
 
 def sweep(name: str, base: dict[str, Any], arms: Arms, options: SweepOptions, out: Path) -> None:
@@ -106,19 +97,12 @@ def sweep(name: str, base: dict[str, Any], arms: Arms, options: SweepOptions, ou
                 job.unpack(future.result(), path)
             note(f"[{count}/{len(waiting)}] {path.name}: {f'failed: {error}' if error else 'done'}")
 
-    scored = [path for path in runs if RunFolder(path).score_file.exists()]
-    scores: dict[str, list[float]] = {}
-    for path in scored:
-        result = json.loads(RunFolder(path).score_file.read_bytes())
-        scores.setdefault(runs[path][0], []).append(result["mean"])
-    rows = [
-        [label, f"{np.mean(xs):.1f}", bootstrap_interval(xs), ", ".join(f"{x:.1f}" for x in xs)]
-        for label, xs in scores.items()
-    ]
-    headers = ["arm", "mean score", "95% bootstrap interval", "each seed"]
-    print(tabulate(rows, headers, "github", disable_numparse=True))
+    scored = {path: read_run(path) for path in runs if RunFolder(path).score_file.exists()}
     if scored:
-        write_report(list(map(read_run, scored)), out / "report.html")
+        rows = [comparison.row_of(runs[path][0], run) for path, run in scored.items()]
+        comparison.write_scores(out / "scores.csv", rows)
+        print(comparison.table(out / "scores.csv"))
+        write_report(list(scored.values()), out / "report.html")
         print(f"\nOpen {out / 'report.html'}")
     if failed := len(runs) - len(scored):
         raise UserError(f"{failed} of {len(runs)} runs failed; the same command tries them again")

@@ -13,7 +13,7 @@ from common.flags import Parser, checked
 from common.lab.agents import load_agent
 from common.lab.evaluation import AGENT_HELP, PlayOptions
 from common.lab.gif import write_gif
-from common.lab.protocols import Arena, arena_for
+from common.lab.play import Game, new_game
 from common.lab.storage import replacing
 from common.window import Window
 
@@ -54,11 +54,11 @@ def panel(height: int, names: list[str], q_values: np.ndarray, score: float) -> 
     return np.asarray(image)
 
 
-def pictures(arena: Arena, seed: int) -> Iterator[np.ndarray]:
-    for moment in arena.play(seed):
-        game = arena.picture(moment)
-        bars = panel(len(game), arena.action_names(), arena.agent.q_values, arena.score)
-        yield np.hstack([game, bars])
+def pictures(game: Game) -> Iterator[np.ndarray]:
+    for moment in game:
+        screen = game.picture(moment)
+        bars = panel(len(screen), game.action_names, game.agent.q_values, game.score)
+        yield np.hstack([screen, bars])
 
 
 def watch_command(arguments: list[str]) -> None:
@@ -69,12 +69,12 @@ def watch_command(arguments: list[str]) -> None:
     options = checked(WatchOptions, typed)
     if options.gif and options.gif.suffix.lower() != ".gif":
         raise UsageError(f"--gif {options.gif} should end in .gif")
-    arena = arena_for(load_agent(typed["agent"]), options.protocol)
+    game = new_game(load_agent(typed["agent"]), options.seed, options.protocol)
 
     if options.gif:
         with replacing(options.gif) as file:
-            write_gif(file, pictures(arena, options.seed), arena.steps_a_second)
+            write_gif(file, pictures(game), game.steps_a_second)
     else:
-        window = Window(arena.steps_a_second, instead="write a file with --gif game.gif")
-        all(map(window.show, pictures(arena, options.seed)))
-    print(f"Score {arena.score:g}" + (f", in {options.gif}" if options.gif else ""))
+        window = Window(game.steps_a_second, instead="write a file with --gif game.gif")
+        all(map(window.show, pictures(game)))
+    print(f"Score {game.score:g}" + (f", in {options.gif}" if options.gif else ""))

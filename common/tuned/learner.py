@@ -59,8 +59,11 @@ class Learner(Resumable):
             q_acted = tf.reduce_sum(self.qeval * chosen, axis=1)
             q_best = tf.reduce_max(self.qeval, axis=1)
 
-            # y = r_1 + ... + gamma^(n-1) r_n + gamma^n max Q_target(s_n, .)
-            qtarget = self.returns + self.discounts * tf.reduce_max(self.qt, axis=1)
+            # V(s) = (1 - c) max Q_target(s, .) + c mean Q_target(s, .), where c is the caution
+            best, mean = tf.reduce_max(self.qt, axis=1), tf.reduce_mean(self.qt, axis=1)
+            later_value = best + self.settings.caution * (mean - best)
+            # y = r_1 + ... + gamma^(n-1) r_n + gamma^n V(s_n)
+            qtarget = self.returns + self.discounts * later_value
             # y <- y - alpha (max Q(s, .) - Q(s, a)), which leaves the best action's value as it is
             qtarget -= self.settings.action_gap * (q_best - q_acted)
 

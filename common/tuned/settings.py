@@ -46,6 +46,8 @@ class TunedSettings(TrainingSettings):
     """How strongly replay favours what the network got wrong. Most steps have nothing to teach."""
     action_gap: Annotated[float, Field(ge=0, lt=1)] = 0.5
     """Advantage learning: push worse actions further down, so that noise seldom reorders them."""
+    caution: Fraction = 0.0
+    """Value a later state as if the agent slipped this often, so that it leaves a margin."""
     dueling: bool = True
     """Q = value + advantage, so that every experience teaches the value to all the actions."""
 

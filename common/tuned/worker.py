@@ -32,7 +32,7 @@ class InWorker(Games):
         )
         assert process.stdin and process.stdout
         self.requests, self.replies = process.stdin, process.stdout
-        self.stop = weakref.finalize(self, _stop, process)
+        self.stop = weakref.finalize(self, kill, process)
         self._request(make_games)
 
     def _request(self, request: Any) -> None:
@@ -69,7 +69,7 @@ class InWorker(Games):
         self.stop()
 
 
-def _stop(process: subprocess.Popen[bytes]) -> None:
+def kill(process: subprocess.Popen[bytes]) -> None:
     with suppress(OSError), process:  # leaving the block closes the pipes, and waits
         process.kill()
 

@@ -41,23 +41,22 @@ def together(runs: list[RunData], measure: str, clock: str) -> tuple[np.ndarray,
     return points, np.array([np.interp(points, x, y, np.nan, np.nan) for x, y in curves])
 
 
-def band_file(program: str) -> Path:
-    return bundled(program).path / "band.json"
+def bands_file(program: str) -> Path:
+    return bundled(programs.canonical(program)).path / "bands.json"
 
 
-def write_band(runs: list[RunData]) -> None:
-    """Keep the spread of these repeats with their program, as what a normal run looks like."""
-    steps, scores = together(runs, "score", "total_steps")
-    band = {"steps": steps, "low": np.nanmin(scores, 0), "high": np.nanmax(scores, 0)}
-    stored = {"recipe": runs[0].recipe, "seeds": len(runs)}
-    stored |= {name: values.round(1).tolist() for name, values in band.items()}
-    band_file(runs[0].record.program).write_text(json.dumps(stored) + "\n")
+def band_of(repeats: list[RunData]) -> dict:
+    """The spread of these repeats, to keep as what a normal run of their recipe looks like."""
+    steps, scores = together(repeats, "score", "total_steps")
+    lines = {"steps": steps, "low": np.nanmin(scores, 0), "high": np.nanmax(scores, 0)}
+    band = {"recipe": repeats[0].recipe, "seeds": len(repeats)}
+    return band | {name: values.round(1).tolist() for name, values in lines.items()}
 
 
 def normal_band(run: RunData) -> dict | None:
-    file = band_file(programs.canonical(run.record.program))
-    band = json.loads(file.read_bytes()) if file.exists() else None
-    return band if band and band["recipe"] == run.recipe else None
+    file = bands_file(run.record.program)
+    bands = json.loads(file.read_bytes()) if file.exists() else []
+    return next((band for band in bands if band["recipe"] == run.recipe), None)
 
 
 def curve(runs: list[RunData], measure: str = "score", clock: str = "total_steps") -> Figure:

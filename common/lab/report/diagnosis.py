@@ -15,14 +15,13 @@ def diagnose(run: RunData) -> Iterator[str]:
 
     # With rewards of size 1 at most, no true value can be beyond 1 + gamma + gamma^2 + ...
     bound = 1 / (1 - run.gamma) if run.gamma < 1 else np.inf
-    q = log["mean_q"][np.isfinite(log["mean_q"])]
-    late_q = np.median(q[-max(1, len(q) // 10) :]) if len(q) else 0.0
+    late_q = run.late_q
     if abs(late_q) > 2 * bound:
         yield (
             f"Q is diverging: its mean is {late_q:.3g}, where rewards of 1 allow {bound:.3g} at "
             "most. Lower the learning rate, or copy the target network less often."
         )
-    elif abs(late_q / bound + 1) < 0.05:
+    elif abs(late_q / bound + 1) < 0.005:  # a sound agent that looks ten steps ahead comes close
         yield (
             f"Q has collapsed to a constant: its mean is {late_q:.2f}, and {-bound:.3g} is the "
             "value of never arriving. The network knows nothing of the goal (erratum 11)."
@@ -34,9 +33,8 @@ def diagnose(run: RunData) -> Iterator[str]:
             "no action looks better than another. Explore more, or for longer."
         )
 
-    _, settings = run.folder.read_program(run.record)
     epsilon = log["epsilon"][-1]
-    at_random = 1 - epsilon if settings.epsilon_is_greedy else epsilon
+    at_random = 1 - epsilon if run.settings.epsilon_is_greedy else epsilon
     if at_random > 0.5:
         yield (
             f"The agent is still acting at random, in {at_random:.0%} of its steps, so these "

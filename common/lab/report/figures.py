@@ -1,5 +1,6 @@
 """The look that all figures share, and what a problem's pictures are made of."""
 
+import io
 from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
@@ -17,3 +18,12 @@ class Exhibit(NamedTuple):
 def new_figure(width: float = 5.2, height: float = 3.4, **grid: Any) -> tuple[Figure, Any]:
     figure = Figure(figsize=(width, height), layout="constrained")
     return figure, figure.subplots(**grid)
+
+
+def image_bytes(picture: Figure | bytes, dpi: int = 120) -> bytes:
+    """A figure as a PNG, or a GIF as it is."""
+    if isinstance(picture, bytes):
+        return picture
+    png = io.BytesIO()
+    picture.savefig(png, format="png", dpi=dpi)
+    return png.getvalue()

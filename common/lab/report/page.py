@@ -1,7 +1,6 @@
 """Puts the figures and the findings on one HTML page that needs nothing else."""
 
 import base64
-import io
 from importlib.metadata import entry_points
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from common.lab.agents import load_agent
 from common.lab.evaluation import AGENT_HELP
 from common.lab.report.curves import CLOCKS, MEASURES, curve, normal_band
 from common.lab.report.diagnosis import diagnose
-from common.lab.report.figures import Exhibit
+from common.lab.report.figures import Exhibit, image_bytes
 from common.lab.report.runs import RunData, grouped, read_runs
 from common.lab.storage import replacing
 from common.player import MOUNTAIN_CAR
@@ -39,11 +38,8 @@ def exhibits(run: RunData) -> list[Exhibit]:
 
 
 def data_url(picture: Figure | bytes) -> str:
-    if isinstance(picture, bytes):
-        return "data:image/gif;base64," + base64.b64encode(picture).decode()
-    png = io.BytesIO()
-    picture.savefig(png, format="png", dpi=120)
-    return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
+    kind = "gif" if isinstance(picture, bytes) else "png"
+    return f"data:image/{kind};base64,{base64.b64encode(image_bytes(picture)).decode()}"
 
 
 def write_report(runs: list[RunData], out: Path) -> None:

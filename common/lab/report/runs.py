@@ -9,6 +9,8 @@ import numpy as np
 
 from common.lab.agents import find_run
 from common.lab.folder import Record, RunFolder
+from common.program import Program
+from common.settings import TrainingSettings
 
 INCIDENTAL = ("seed", "device", "threads")  # runs that differ only in these are repeats
 
@@ -16,22 +18,32 @@ INCIDENTAL = ("seed", "device", "threads")  # runs that differ only in these are
 class RunData(NamedTuple):
     folder: RunFolder
     record: Record
+    program: Program
+    settings: TrainingSettings
     episodes: np.ndarray
 
     @property
     def recipe(self) -> dict[str, Any]:
-        settings = {k: v for k, v in self.record.settings.items() if k not in INCIDENTAL}
+        settings = {k: v for k, v in vars(self.settings).items() if k not in INCIDENTAL}
         return {"program": self.record.program, **settings}
 
     @property
     def gamma(self) -> float:
-        settings = self.record.settings
+        settings = vars(self.settings)
         return settings["gamma" if "gamma" in settings else "discount"]
+
+    @property
+    def late_q(self) -> float:
+        """The mean of max Q over the last tenth of the log, or NaN before any update."""
+        q = self.episodes["mean_q"][np.isfinite(self.episodes["mean_q"])]
+        return float(np.median(q[-max(1, len(q) // 10) :])) if len(q) else np.nan
 
 
 def read_run(agent: str | Path) -> RunData:
     folder = find_run(agent)
-    return RunData(folder, folder.read_record(), folder.read_episodes())
+    record = folder.read_record()
+    program, settings = folder.read_program(record, device="cpu")
+    return RunData(folder, record, program, settings, folder.read_episodes())
 
 
 def read_runs(agents: Iterable[str | Path]) -> list[RunData]:
@@ -54,7 +66,7 @@ def grouped(runs: list[RunData]) -> dict[str, list[RunData]]:
     groups = defaultdict(list)
     for run, recipe in zip(runs, recipes, strict=True):
         peers = seen[run.record.program]
-        odd = [f"{k}={v}" for k, v in recipe.items() if any(p.get(k) != v for p in peers)]
+        odd = [f"{k}={v}" for k, v in recipe.items() if any(p[k] != v for p in peers)]
         named = [run.record.program] if len(seen) > 1 or not odd else []
         groups[", ".join(named + odd)].append(run)
     return dict(groups)
