@@ -1,14 +1,21 @@
-"""Draws the figures of docs/benchmarks.md and docs/experiments.md from the stored results."""
+"""Draws the manual's figures from the stored results."""
 
 import json
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from breakout.pictures import the_articles_question
+from common.lab import load_agent
 from common.lab.ablate import STUDIES, our_scores
 from common.lab.comparison import arms_figure
+from common.lab.gif import write_gif
+from common.lab.play import new_game
 from common.lab.report.figures import COLOURS, new_figure
+from common.lab.report.runs import read_run
+from common.lab.watch import pictures
 
 HERE = Path(__file__).parent
 IMAGES = HERE.parent / "docs" / "images"
@@ -42,9 +49,21 @@ def long_runs() -> None:
         axes.plot(seconds / 60, scores, color=colour, label=f"seed {row['seed']}")
     axes.axhline(401.2, color="grey", linestyle="--", label="Nature DQN (published)")
     axes.set(xlabel="training time (minutes)", ylabel="mean score of the last 30 training games")
-    axes.set(title="breakout.tuned --preset long", ylim=(0, None))
+    axes.set(title="breakout.tuned --preset long", ylim=(0, 450))
     axes.legend(loc="lower right")
     figure.savefig(IMAGES / "long.png", dpi=110)
+
+
+def tunnel() -> None:
+    """The README's animation: a stretch of the game that `dqn watch breakout.tuned` plays."""
+    game = new_game(load_agent("breakout.tuned"))
+    with (IMAGES / "breakout.gif").open("wb") as file:
+        write_gif(file, islice(pictures(game), 1680, 1900), game.steps_a_second)
+
+
+def read_out() -> None:
+    (exhibit,) = the_articles_question(read_run("breakout.tuned"), load_agent("breakout.tuned"))
+    exhibit.picture.savefig(IMAGES / "read-out.png", dpi=110)
 
 
 def studies() -> None:
@@ -69,3 +88,5 @@ if __name__ == "__main__":
     long_runs()
     nature_dqn()
     studies()
+    read_out()
+    tunnel()

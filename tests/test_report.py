@@ -64,6 +64,7 @@ def test_the_band_is_only_for_its_own_settings(tmp_path):
     [
         ("mountain_car.tuned --steps 4e4 --learn-start 0 --learning-rate 100", "diverging"),
         ("mountain_car.dqn --seed 1 --steps 4000 --gamma 0.2", "collapsed"),
+        ("mountain_car.tuned --steps 1e5 --gamma 0.5 --hold 1", "collapsed"),
         ("mountain_car.tuned --steps 3e4 --hold 1", "never seen"),
         ("mountain_car.tuned --steps 3e4", "at random"),
     ],
@@ -79,9 +80,9 @@ def test_a_healthy_run_has_no_fault(healthy):
 
 
 def test_a_short_sighted_run_with_the_terminal_case_is_not_called_collapsed(dqn):
-    dqn("train mountain_car.tuned --steps 3e5 --gamma 0.9 --out run")
+    dqn("train mountain_car.dqn --seed 1 --steps 3e4 --terminal-mask --out run")
     run = read_run("run")
-    assert run.late_q < -9 and "collapsed" not in " ".join(diagnose(run))
+    assert run.late_q < -9.5 and "collapsed" not in " ".join(diagnose(run))
 
 
 def test_the_ram_addresses_agree_with_the_screen():

@@ -84,7 +84,9 @@ def test_all_49_games_of_the_nature_paper_are_known():
     assert len(set(map(find_game, nature_scores()))) == 49
 
 
-@pytest.mark.parametrize("change", ["--no-replay", "--no-target-network", "--frames 2"])
+@pytest.mark.parametrize(
+    "change", ["--no-replay", "--no-target-network", "--frames 2", "--caution 0.5"]
+)
 def test_an_experiments_switch_changes_the_run(dqn, change):
     brief = "train mountain_car.tuned --steps 8000 --learn-start 0"
     assert dqn(f"{brief} --out plain").code == dqn(f"{brief} {change} --out changed").code == 0

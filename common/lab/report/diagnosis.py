@@ -21,11 +21,15 @@ def diagnose(run: RunData) -> Iterator[str]:
             f"Q is diverging: its mean is {late_q:.3g}, where rewards of 1 allow {bound:.3g} at "
             "most. Lower the learning rate, or copy the target network less often."
         )
-    elif abs(late_q / bound + 1) < 0.005:  # a sound agent that looks ten steps ahead comes close
-        yield (
-            f"Q has collapsed to a constant: its mean is {late_q:.2f}, and {-bound:.3g} is the "
-            "value of never arriving. The network knows nothing of the goal (erratum 11)."
-        )
+    elif abs(late_q / bound + 1) < 0.05:
+        # A sound agent with a small discount comes as close to this value, but it does arrive.
+        blind = vars(run.settings).get("terminal_mask") is False
+        if blind or np.median(log["score"][-30:]) == log["score"].min():
+            yield (
+                f"Q has collapsed to a constant: its mean is {late_q:.2f}, and {-bound:.3g} is the "
+                "value of never arriving. The network knows nothing of the goal"
+                + (" (erratum 11)." if blind else ".")
+            )
 
     if len(log) >= 10 and not np.ptp(log["score"]):
         yield (

@@ -45,12 +45,12 @@ def data_url(picture: Figure | bytes) -> str:
 def write_report(runs: list[RunData], out: Path) -> None:
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
     templates.filters["data_url"] = data_url
+    templates.filters["diagnose"] = lambda run: list(diagnose(run))
     logged = [m for m in MEASURES if any(np.isfinite(run.episodes[m]).any() for run in runs)]
     with replacing(out) as file:
         page = templates.get_template("page.html").render(
             runs=runs,
             groups=grouped(runs),
-            diagnose=lambda run: list(diagnose(run)),
             has_band=any(map(normal_band, runs)),
             curves={f"{m} by {c}": curve(runs, m, c) for m in logged for c in CLOCKS},
             exhibits=exhibits(runs[0]),
