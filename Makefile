@@ -1,11 +1,21 @@
 PYTHON ?= python3
 BIN = .venv/bin
-JOBS ?= breakout pong mountain_car throughput
+JOBS ?= breakout pong mountain_car throughput commands evaluation logging checkpoints \
+	long_logs sweeps one_by_one
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench notebooks outputs
 
 run: .venv/installed
 	$(BIN)/dqn reproduce
+
+notebooks: .venv/installed
+	$(BIN)/python -m pip install --quiet --editable ".[notebooks]"
+	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/notebooks
+
+# Runs the notebooks afresh, and stores their outputs in them.
+outputs: .venv/installed
+	rm -rf notebooks/runs
+	$(BIN)/jupyter execute --inplace notebooks/*.ipynb
 
 test: .venv/installed
 	$(BIN)/pytest -n 2

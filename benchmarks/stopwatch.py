@@ -1,23 +1,22 @@
 """Jobs that time the lab itself: each command at its usual size, and at ten times that."""
 
 import shutil
-from collections import deque
 from collections.abc import Iterator
-from contextlib import redirect_stdout
 from dataclasses import asdict
 from functools import partial
-from io import StringIO
 from pathlib import Path
+from time import perf_counter
+from typing import Any
 
 import numpy as np
 
-from common.events import Tally
+from common.events import Events
 from common.lab import load_agent, programs
 from common.lab.agents import bundled
-from common.lab.evaluation import evaluate
 from common.lab.folder import COLUMNS, Record, RunFolder
 from common.lab.play import new_game, play_out
 from common.lab.run import Run
+from common.program import Program
 from timing import Row, emulator_seconds, seconds_of, timed
 
 USUAL_STEPS = {
@@ -50,10 +49,13 @@ def commands(scratch: Path) -> Iterator[Row]:
 
 
 def evaluation(_: Path) -> Iterator[Row]:
-    agent = load_agent("breakout.tuned")
-    frames = sum(game.console.frame for game in play_out(new_game(agent, i) for i in range(30)))
-    ours, bare = seconds_of(partial(evaluate, "breakout.tuned")), emulator_seconds(frames)
-    yield {"frames": frames, "seconds": round(ours, 1), "emulator": round(bare, 1)}
+    """Start-up is loading the network and 30 emulators. Play is all that follows."""
+    agent, games = load_agent("breakout.tuned"), []
+    loading = seconds_of(lambda: games.extend(new_game(agent, seed) for seed in range(30)))
+    play = seconds_of(lambda: list(play_out(games)))
+    frames = sum(game.console.frame for game in games)
+    seconds = {"loading": loading, "play": play, "emulator": emulator_seconds(frames)}
+    yield {"frames": frames} | {name: round(value, 1) for name, value in seconds.items()}
 
 
 def new_run(name: str, path: Path, **values: object) -> tuple[Run, RunFolder, Record]:
@@ -63,15 +65,28 @@ def new_run(name: str, path: Path, **values: object) -> tuple[Run, RunFolder, Re
     return run, RunFolder(path), Record(name, asdict(run.settings), run.versions)
 
 
+class Clocked:
+    """A program that keeps the time spent inside its own training loop."""
+
+    def __init__(self, program: Program) -> None:
+        self.program, self.seconds = program, 0.0
+
+    def train(self, *arguments: Any) -> Events:
+        start = perf_counter()
+        for event in self.program.train(*arguments):
+            self.seconds += perf_counter() - start
+            yield event
+            start = perf_counter()
+
+
 def logging(scratch: Path) -> Iterator[Row]:
-    """The same run as a bare loop, and with its log, progress and checkpoints."""
+    """The share of a run that is spent outside the program: on log, progress and checkpoints."""
     for name, steps in LOGGED_STEPS.items():
         run, folder, record = new_run(name, scratch / name, steps=steps)
-        events = run.program.train(run.program.build(run.settings), run.settings, Tally())
-        with redirect_stdout(StringIO()):
-            bare = seconds_of(partial(deque, Tally().follow(events, steps), 0))
-        logged = seconds_of(partial(run.train, folder, record, None, None))
-        yield {"program": name, "steps": steps, "bare": round(bare, 2), "logged": round(logged, 2)}
+        run.program = clocked = Clocked(run.program)
+        whole = seconds_of(partial(run.train, folder, record, None, None))
+        share = round(100 * (1 - clocked.seconds / whole), 1)
+        yield {"program": name, "steps": steps, "seconds": round(whole, 1), "percent": share}
 
 
 def checkpoints(scratch: Path) -> Iterator[Row]:
@@ -112,4 +127,11 @@ def sweeps(scratch: Path) -> Iterator[Row]:
         yield timed(command, scratch / f"{seeds}-{len(cores)}", cores=cores) | {"cores": len(cores)}
 
 
-JOBS = [commands, evaluation, logging, checkpoints, long_logs, sweeps]
+def one_by_one(scratch: Path) -> Iterator[Row]:
+    """The smallest sweep's runs as separate commands on one core, without even scoring them."""
+    command = "dqn train mountain_car.dqn --steps 2500 --seed"
+    rows = [timed(f"{command} {seed} --out", scratch / str(seed), cores=[0]) for seed in range(10)]
+    yield {"runs": len(rows), "seconds": round(sum(row["seconds"] for row in rows), 1)}
+
+
+JOBS = [commands, evaluation, logging, checkpoints, long_logs, sweeps, one_by_one]

@@ -9,7 +9,8 @@ from distributed import Client, LocalCluster
 
 from common.flags import checked
 from common.lab import programs
-from common.lab.ablate import STUDIES
+from common.lab.ablate import STUDIES, our_scores
+from common.lab.comparison import read_scores, table
 from common.lab.folder import RunFolder
 
 SWEEP = "sweep tabular.q_learning --steps 2000 --out sweep"
@@ -28,6 +29,14 @@ def test_a_sweep_makes_ordinary_runs_and_skips_those_that_are_done(dqn):
     assert weights[0] == weights[1] and Path("sweep/report.html").exists()
     assert "0 of 2 runs to do" in dqn(f"{SWEEP} --seeds 1 --vary gamma=0.5,0.9").err
     assert "other settings" in dqn(f"{SWEEP} --seeds 1 --vary gamma=0.5 --epsilon 1").err
+
+
+def test_a_run_in_a_used_worker_is_the_same_as_one_alone(dqn, monkeypatch):
+    monkeypatch.setattr("common.lab.sweep.cpu_count", lambda **_: 1)
+    assert dqn("sweep mountain_car.dqn --steps 1200 --seeds 2 --out sweep").code == 0
+    dqn("train mountain_car.dqn --steps 1200 --seed 1 --out alone")
+    weights = [RunFolder(p).weights_file.read_bytes() for p in ("alone", "sweep/default,seed=1")]
+    assert weights[0] == weights[1]
 
 
 def test_a_failed_run_is_reported_and_the_rest_go_on(dqn):
@@ -61,3 +70,13 @@ def test_a_cluster_finishes_the_sweep_though_a_worker_is_killed(tmp_path):
 def test_a_studys_arms_all_differ(study):
     settings = programs.load(study.program).Settings
     assert len({checked(settings, arm) for arm in study.arms.values()}) == len(study.arms)
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_study_ships_whole_and_the_manual_shows_its_table(name):
+    study, scores = STUDIES[name], read_scores(our_scores(name))
+    assert {arm: len(seeds) for arm, seeds in scores.items()} == dict.fromkeys(
+        study.arms, study.seeds
+    )
+    manual = Path(__file__).parent.parent / "docs" / "experiments.md"
+    assert table(our_scores(name)) in manual.read_text("utf-8")

@@ -63,7 +63,7 @@ class TunedSettings(TrainingSettings):
     exploration_steps: Positive = 12_000
     """Steps over which epsilon falls from 1."""
     hold: Few = 4
-    """A random action is held for up to this many steps. Dithering on the spot finds little."""
+    """A random action is held for up to this many steps. Dithering never climbs a hill."""
 
     replay: bool = True
     """Off, the agent learns only from its newest batch of steps. For experiments."""
