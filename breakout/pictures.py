@@ -15,7 +15,7 @@ from common.lab.report.runs import RunData
 from common.lab.watch import pictures as game_pictures
 from common.player import Player
 
-ANIMATION_STEPS, SALIENCY_STEPS = 450, 1500
+ANIMATION_STEPS, SALIENCY_STEPS = 300, 1500
 SALIENCY_GRID = 10
 
 
