@@ -29,6 +29,9 @@ LOGGED_STEPS = {
     "tabular.q_learning": 300_000,
     "mountain_car.tuned": 1_200_000,
     "breakout.tuned": 50_000,
+    "mountain_car.dqn": 30_000,
+    "breakout.nature_dqn": 20_000,
+    "breakout.dqn": 5_000,
 }
 
 
