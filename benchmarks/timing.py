@@ -1,5 +1,6 @@
 """The clocks that the benchmarks use."""
 
+import re
 import statistics
 import sys
 import time
@@ -45,11 +46,9 @@ def reference_minute() -> float:
 
 def timed(command: str, *paths: object, cores: list[int] | None = None) -> Row:
     """Time a whole `dqn` or `python` command, and sample the memory of all its processes."""
-    arguments = command.replace("dqn ", "python -m common.lab ", command.startswith("dqn "))
+    arguments = re.sub("^dqn ", "python -m common.lab ", command).split()[1:]
     start, peak = time.perf_counter(), 0
-    process = psutil.Popen(
-        [sys.executable, *arguments.split()[1:], *map(str, paths)], stdout=DEVNULL
-    )
+    process = psutil.Popen([sys.executable, *arguments, *map(str, paths)], stdout=DEVNULL)
     if cores:
         process.cpu_affinity(cores)
     while process.poll() is None:
