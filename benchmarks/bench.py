@@ -63,7 +63,7 @@ def peer(job: str, seconds: float = 5400) -> Row:
 
 
 def breakout(runs: Path) -> Iterator[Row]:
-    yield from trained_and_scored(runs, "breakout.tuned", [1, 2, 3, 4, 5], "nature", "sticky")
+    yield from trained_and_scored(runs, "breakout.tuned", [51, 52, 53, 54, 55], "nature", "sticky")
 
 
 def long(runs: Path) -> Iterator[Row]:
@@ -72,7 +72,8 @@ def long(runs: Path) -> Iterator[Row]:
 
 
 def pong(runs: Path) -> Iterator[Row]:
-    yield from trained_and_scored(runs, "breakout.tuned --game pong --steps 350000", [1], "nature")
+    command = "breakout.tuned --game pong --steps 320000"
+    yield from trained_and_scored(runs, command, [51, 52, 53], "nature")
 
 
 def mountain_car(runs: Path) -> Iterator[Row]:

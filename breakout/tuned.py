@@ -35,6 +35,8 @@ class Settings(TunedSettings):
     """Learn from states moved sideways by up to this many cells, so that none can be memorised."""
     pool: bool = True
     """Keep each feature's strongest column, so that a catch learned in one place works in all."""
+    bypass: bool = True
+    """Also pass the columns on unpooled, since a pool forgets how far apart two things are."""
     layer_norm: bool = True
     """Normalise the last hidden layer, which keeps its units alive at a high learning rate."""
     life_ends: bool = True
@@ -47,6 +49,7 @@ class Settings(TunedSettings):
     presets: ClassVar = {
         "long": {
             "steps": 2_600_000,
+            "gamma": 0.99,
             "memory_size": 800_000,
             "learning_rate": 6e-4,
             "final_rate_share": 0.02,
@@ -55,8 +58,11 @@ class Settings(TunedSettings):
             "caution": 0.15,
             "final_epsilon": 0.025,
             "hold": 2,
+            "patience": 0,
+            "bypass": False,
         }
     }
+    unrecorded: ClassVar = TunedSettings.unrecorded | {"bypass": False}
 
     def as_learned(self, reward: float, lost_life: bool) -> tuple[float, bool]:
         return float(np.sign(reward)), lost_life and self.life_ends
@@ -77,10 +83,12 @@ def layers(settings: Settings, s: tf.Tensor) -> tf.Tensor:
     # From here on each column of the screen is one position, and every column shares the weights.
     _, across, down, filters = x.shape
     x = tf.reshape(x, [-1, 1, across, down * filters])
-    x = relu(conv(x, 64, [1, 1], "convlayer2"))
-    x = relu(conv(x, 64, [1, 3], "convlayer3"))
+    columns = relu(conv(x, 64, [1, 1], "convlayer2"))
+    x = relu(conv(columns, 64, [1, 3], "convlayer3"))
     x = relu(conv(x, 128, [1, 3], "convlayer4"))
     x = tf.reduce_max(x, axis=[1, 2]) if settings.pool else flatten(x)
+    if settings.bypass:
+        x = tf.concat([x, flatten(columns)], axis=1)
 
     x = dense(x, 128, "FClayer1")
     return relu(layer_norm(x) if settings.layer_norm else x)

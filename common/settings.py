@@ -45,6 +45,7 @@ class TrainingSettings(Options):
     """auto, cpu, gpu or gpu:N. auto takes a GPU when there is one."""
 
     epsilon_is_greedy: ClassVar = False  # the first article's DQN turns its meaning around
+    unrecorded: ClassVar[dict[str, Any]] = {}  # what a run did that was stored without the setting
 
     @property
     def budget(self) -> float:

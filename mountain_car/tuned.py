@@ -20,17 +20,19 @@ __all__ = ["Settings", "build", "player", "train"]
 @dataclass(frozen=True)
 class Settings(TunedSettings):
     steps: Positive = 1_200_000
+    gamma: Fraction = 0.99
     batch_size: BatchSize = 256
     memory_size: MemorySize = 300_000
     learn_start: Count = 30_000
     parameter_changing_pointer: Positive = 8
     envs: Envs = 128
+    n_step: Few = 5
     priority: Fraction = 0.0
     learning_rate: Rate = 8e-3
     final_rate_share: Share = 0.01
-    final_epsilon: Fraction = 0.005
     exploration_steps: Positive = 100_000
     hold: Few = 40
+    patience: Count = 0
     frames: Frames = 1
 
     def memory_bytes(self) -> float:

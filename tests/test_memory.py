@@ -67,6 +67,10 @@ def test_n_step_batches_match_a_slow_version(seed, length, n_step, frames, envs,
         outcome = Outcome(labels, now["reward"], now["terminal"], now["first"], [])
         replay.add(now["action"], now["explored"], outcome)
 
+    for wait in (1, 3):
+        dry = [not any(step["reward"] for step in game[-wait:]) for game in games]
+        assert replay.unrewarded(wait).tolist() == dry
+
     batch = replay.sample(rng, 64)
     for i, (t, game) in enumerate(batch.s[:, -1]):
         steps = games[game]

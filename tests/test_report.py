@@ -3,6 +3,7 @@ import io
 import json
 import re
 import shutil
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,9 @@ import pytest
 from PIL import Image
 
 from breakout import probe
-from common.lab import load_agent
+from common.lab import load_agent, programs
 from common.lab.agents import bundled
+from common.lab.folder import RunFolder
 from common.lab.report.curves import POINTS, normal_band, smoothed
 from common.lab.report.diagnosis import diagnose
 from common.lab.report.runs import grouped, read_run, read_runs
@@ -48,6 +50,15 @@ def test_a_long_log_makes_no_more_points():
     long = run._replace(episodes=run.episodes.repeat(12))
     steps, scores = smoothed(long, "score", "total_steps")
     assert len(long.episodes) > 100_000 and len(steps) <= POINTS and scores[-1] > scores[0]
+
+
+@pytest.mark.parametrize("name", ["breakout.tuned", "mountain_car.tuned"])
+def test_default_settings_have_a_band(dqn, name):
+    dqn(f"train {name} --steps 16 --out run")
+    folder = RunFolder("run")
+    defaults = asdict(programs.load(name).Settings())
+    folder.write_record(replace(folder.read_record(), settings=defaults))
+    assert normal_band(read_run("run"))["seeds"] >= 5
 
 
 def test_the_band_is_only_for_its_own_settings(tmp_path):

@@ -131,3 +131,11 @@ def test_folders_of_format_1_still_open(dqn, stored):
     result = dqn(f"resume run --steps {steps + 100}")
     assert result.code == 0 and "from step 0," not in result.err
     assert np.array_equal(folder.read_episodes()["score"][:1], before["score"][:1])
+
+
+def test_an_old_run_resumes_without_the_settings_that_came_later(dqn):
+    folder = RunFolder(shutil.copytree(Path(__file__).parent / "format_1/breakout.tuned", "run"))
+    before = folder.read_record()
+    assert dqn(f"resume run --steps {before.finished_at + 100}").code == 0
+    added = {k: v for k, v in folder.read_record().settings.items() if k not in before.settings}
+    assert added == {"caution": 0, "patience": 0, "bypass": False}

@@ -7,7 +7,9 @@ import pytest
 from breakout import tuned
 from breakout.games import AtariGames, preprocess
 from common.atari import find_game
+from common.claims import run_quietly
 from common.errors import UserError
+from common.events import Tally
 from common.lab.evaluation import evaluate
 from common.lab.folder import RunFolder
 from common.published import nature_scores
@@ -22,6 +24,16 @@ def test_mountain_car_learns(dqn):
 def test_breakout_learns(dqn):
     dqn("train breakout.tuned --steps 50000 --out run")
     assert RunFolder("run").read_episodes()["score"][-30:].mean() > 4  # random play scores 1.3
+
+
+@pytest.mark.parametrize("patience", [0, 500])
+def test_only_long_holds_cross_freeways_road(patience):
+    steps = 20_000
+    settings = tuned.Settings(game="freeway", steps=steps, learn_start=steps, patience=patience)
+    agent = tuned.build(settings)
+    agent.learner.q_values = lambda states: np.zeros((len(states), 3))  # greed stands still
+    run_quietly(tuned.train(agent, settings, Tally()), budget=steps)
+    assert agent.memory.rewards.any() == bool(patience)
 
 
 def test_a_worker_plays_the_same_games_and_its_death_is_reported():

@@ -31,9 +31,8 @@ WITHOUT = {
     "n_step": 1,
     "priority": 0,
     "action_gap": 0,
-    "hold": 1,
     "shift": 0,
-    **dict.fromkeys(["dueling", "differences", "pool", "layer_norm", "life_ends"], False),
+    **dict.fromkeys(["dueling", "differences", "pool", "bypass", "layer_norm", "life_ends"], False),
 }
 
 STUDIES = {

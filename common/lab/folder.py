@@ -94,7 +94,8 @@ class RunFolder:
             program = programs.load(record.program)
             if odd := record.settings.keys() - {field.name for field in fields(program.Settings)}:
                 raise UsageError(f"{record.program} has no setting {min(odd)!r}; remove it")
-            return program, checked(program.Settings, record.settings | changes)
+            stored = program.Settings.unrecorded | record.settings
+            return program, checked(program.Settings, stored | changes)
         except UsageError as error:
             raise UserError(f"{self.settings_file}: {error}") from None
 

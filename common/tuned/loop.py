@@ -13,6 +13,7 @@ from common.tuned.replay import Replay
 from common.tuned.settings import TunedSettings
 
 PRINT_EVERY = 25  # episodes
+LONG_HOLD = 40  # steps, once a game has run out of patience
 
 
 class Agent(Resumable):
@@ -33,8 +34,10 @@ class Agent(Resumable):
         envs, n_actions = q.shape
         starting = (self.steps_to_hold <= 0) & (self.rng.random_sample(envs) < epsilon)
         if count := starting.sum():
+            stuck = self.memory.unrewarded(self.settings.patience)[starting]
+            longest = np.where(stuck, LONG_HOLD, self.settings.hold)
             self.random_actions[starting] = self.rng.randint(n_actions, size=count)
-            self.steps_to_hold[starting] = 1 + self.rng.randint(self.settings.hold, size=count)
+            self.steps_to_hold[starting] = 1 + self.rng.randint(longest)
         greedy = q.argmax(axis=1)
         actions = np.where(self.steps_to_hold > 0, self.random_actions, greedy)
         self.steps_to_hold -= 1

@@ -38,6 +38,12 @@ class Replay(FrameRing):
         self.priorities[self.time % self.length] = 1.0  # high, so that what is new is soon seen
         self.append(outcome.frames, actions, outcome.rewards, outcome.terminals, outcome.firsts)
 
+    def unrewarded(self, steps: int) -> np.ndarray:
+        """Which games are known to have had no reward in their last `steps` steps."""
+        if not 0 < steps <= min(self.time, self.length):
+            return np.zeros(self.games, bool)
+        return ~self.rewards[np.arange(self.time - steps, self.time) % self.length].any(axis=0)
+
     def sample(self, rng: np.random.RandomState, size: int) -> NStepBatch:
         if not self.priority:
             return self.batch_at(*self.draw(rng, size, self.n_step), importance=np.ones(size))

@@ -1,6 +1,6 @@
 """Every way in which the tuned programs depart from the articles, and why."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 from pydantic.dataclasses import dataclass
@@ -24,9 +24,9 @@ Share = Annotated[float, Field(gt=0, le=1)]
 
 @dataclass(frozen=True)
 class TunedSettings(TrainingSettings):
-    steps: Positive = 220_000
-    gamma: Fraction = 0.99
-    """The discount."""
+    steps: Positive = 260_000
+    gamma: Fraction = 0.97
+    """The discount. A near horizon makes a point won now worth more than a long rally."""
     batch_size: BatchSize = 64
     """Experiences in one update."""
     memory_size: MemorySize = 100_000
@@ -40,7 +40,7 @@ class TunedSettings(TrainingSettings):
     """Games played side by side, so that one pass of the network acts for them all."""
     updates: Few = 1
     """Updates for each step that the games take together."""
-    n_step: Few = 5
+    n_step: Few = 10
     """Real rewards in a target before it turns to an estimate: credit reaches its cause sooner."""
     priority: Fraction = 0.6
     """How strongly replay favours what the network got wrong. Most steps have nothing to teach."""
@@ -58,12 +58,14 @@ class TunedSettings(TrainingSettings):
     decay_steps: Positive | None = None
     """Steps over which the rate falls. Unless given, it is --steps as the run starts."""
 
-    final_epsilon: Fraction = 0.01
+    final_epsilon: Fraction = 0.005
     """The chance of a random action at the end. It is low, since one slip can end a good run."""
     exploration_steps: Positive = 12_000
     """Steps over which epsilon falls from 1."""
-    hold: Few = 4
+    hold: Few = 1
     """A random action is held for up to this many steps. Dithering never climbs a hill."""
+    patience: Count = 500
+    """Steps with no reward before a game's holds grow long, to reach a distant one. 0 is never."""
 
     replay: bool = True
     """Off, the agent learns only from its newest batch of steps. For experiments."""
@@ -71,6 +73,8 @@ class TunedSettings(TrainingSettings):
     """Off, targets come from the network that is learning. For experiments."""
     frames: Frames = 4
     """Observations in a state."""
+
+    unrecorded: ClassVar = {"patience": 0}
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "decay_steps", self.decay_steps or self.steps)
