@@ -42,7 +42,8 @@ class Replay(FrameRing):
         """Which games are known to have had no reward in their last `steps` steps."""
         if not 0 < steps <= min(self.time, self.length):
             return np.zeros(self.games, bool)
-        return ~self.rewards[np.arange(self.time - steps, self.time) % self.length].any(axis=0)
+        recent = self.rewards[np.arange(self.time - steps, self.time) % self.length]
+        return np.count_nonzero(recent, axis=0) == 0
 
     def sample(self, rng: np.random.RandomState, size: int) -> NStepBatch:
         if not self.priority:
