@@ -38,7 +38,7 @@ def time_to_score() -> None:
     axes.axhline(31.8, color="grey", linestyle="--", label="human (published)")
     axes.set(xscale="log", xlim=(5, None), ylim=(0, None), title="Breakout on two cores")
     axes.set(xlabel="training time (seconds)", ylabel="mean score of the last 30 training games")
-    axes.legend()
+    axes.legend(loc="upper left")
     figure.savefig(IMAGES / "time-to-score.png", dpi=110)
 
 
