@@ -26,7 +26,7 @@ Share = Annotated[float, Field(gt=0, le=1)]
 class TunedSettings(TrainingSettings):
     steps: Positive = 260_000
     gamma: Fraction = 0.97
-    """The discount. A near horizon makes a point won now worth more than a long rally."""
+    """The discount. A nearer horizon is quicker to learn, so long as it reaches the reward."""
     batch_size: BatchSize = 64
     """Experiences in one update."""
     memory_size: MemorySize = 100_000
