@@ -56,7 +56,7 @@ STUDIES = {
         "Each change that breakout.tuned makes is worth having.",
         "breakout.tuned",
         3,
-        BRIEF,
+        260_000,  # a whole run, since several changes pay only late
         {"all": {}} | {f"without {name}": {name: off} for name, off in WITHOUT.items()},
     ),
 }
