@@ -73,7 +73,7 @@ def long(runs: Path) -> Iterator[Row]:
 
 def pong(runs: Path) -> Iterator[Row]:
     command = "breakout.tuned --game pong --steps 320000"
-    yield from trained_and_scored(runs, command, [51, 52, 53], "nature")
+    yield from trained_and_scored(runs, command, list(range(61, 69)), "nature")
 
 
 def mountain_car(runs: Path) -> Iterator[Row]:

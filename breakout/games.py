@@ -1,5 +1,7 @@
 """Several games of Atari, as the tuned agent trains on them."""
 
+from functools import cache
+
 import numpy as np
 
 from common.atari import Atari
@@ -13,6 +15,19 @@ CROPS = {"breakout": slice(34, 194)}
 
 def preprocess(game: str, screen: np.ndarray) -> np.ndarray:
     return cells(screen[CROPS.get(game, slice(None))])
+
+
+@cache
+def steers_up_and_down(game: str) -> bool:
+    """Whether the buttons change an upright strip of the screen, as they do with Pong's paddle."""
+    console, frames = Atari(game, np.random.RandomState(0), noops=0), []
+    for action in range(len(console.buttons)):
+        console.reset()
+        screens = [console.step(action)[0] for _ in range(15)]  # hold it for a second
+        frames.append(preprocess(game, screens[-1]))
+    changed = np.ptp(frames, axis=0) > 0
+    height, width = changed.sum(axis=0).max(), changed.sum(axis=1).max()
+    return bool(height > 2.5 * width)
 
 
 class AtariGames(Games):

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import AfterValidator, Field
 from pydantic.dataclasses import dataclass
 
-from breakout.games import AtariGames, preprocess
+from breakout.games import AtariGames, preprocess, steers_up_and_down
 from common.atari import Atari, find_game
 from common.graph import tf
 from common.player import Player
@@ -31,6 +31,8 @@ class Settings(TunedSettings):
     """Any Atari game."""
     differences: bool = True
     """Show how the newest frame differs from each earlier one, so that what moves stands out."""
+    turn: bool = True
+    """Lay a game on its side if it is steered up and down: the layers expect left and right."""
     shift: Annotated[Whole, Field(ge=0, le=10)] = 2
     """Learn from states moved sideways by up to this many cells, so that none can be memorised."""
     pool: bool = True
@@ -62,7 +64,12 @@ class Settings(TunedSettings):
             "bypass": False,
         }
     }
-    unrecorded: ClassVar = TunedSettings.unrecorded | {"bypass": False}
+    unrecorded: ClassVar = TunedSettings.unrecorded | {"bypass": False, "turn": False}
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        # A run then records what was done, and --turn makes no difference to the other games.
+        object.__setattr__(self, "turn", self.turn and steers_up_and_down(self.game))
 
     def as_learned(self, reward: float, lost_life: bool) -> tuple[float, bool]:
         return float(np.sign(reward)), lost_life and self.life_ends
@@ -72,12 +79,12 @@ class Settings(TunedSettings):
 
 
 def layers(settings: Settings, s: tf.Tensor) -> tf.Tensor:
-    x = tf.cast(s, tf.float32)
-    earlier, newest = x[:, :-1], x[:, -1:]
+    earlier, newest = tf.cast(s[:, :-1], tf.float32), tf.cast(s[:, -1:], tf.float32)
     backdrop = tf.reduce_mean(newest, axis=[2, 3], keepdims=True)
     earlier = (newest - earlier) / 16 if settings.differences else (earlier - backdrop) / 64
     x = tf.concat([earlier, (newest - backdrop) / 64], axis=1)
-    x = tf.transpose(x, [0, 3, 2, 1])  # to (batch, across, down, frame)
+    # To (batch, across, down, frame), where across is the way that the player moves.
+    x = tf.transpose(x, [0, 2, 3, 1] if settings.turn else [0, 3, 2, 1])
     x = relu(conv(x, 32, [8, 8], "convlayer1", stride=4, padding="VALID"))
 
     # From here on each column of the screen is one position, and every column shares the weights.
@@ -96,8 +103,9 @@ def layers(settings: Settings, s: tf.Tensor) -> tf.Tensor:
 
 def shifted(settings: Settings, rng: np.random.RandomState, states: np.ndarray) -> np.ndarray:
     """The states moved sideways by a few cells, with the edge repeated to fill the gap."""
-    columns = np.arange(states.shape[-1]) + rng.randint(-settings.shift, settings.shift + 1)
-    return states.take(columns, axis=-1, mode="clip")
+    across = -2 if settings.turn else -1
+    columns = np.arange(states.shape[across]) + rng.randint(-settings.shift, settings.shift + 1)
+    return states.take(columns, axis=across, mode="clip")
 
 
 @cache

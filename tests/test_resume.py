@@ -138,4 +138,4 @@ def test_an_old_run_resumes_without_the_settings_that_came_later(dqn):
     before = folder.read_record()
     assert dqn(f"resume run --steps {before.finished_at + 100}").code == 0
     added = {k: v for k, v in folder.read_record().settings.items() if k not in before.settings}
-    assert added == {"caution": 0, "patience": 0, "bypass": False}
+    assert added == {"caution": 0, "patience": 0, "bypass": False, "turn": False}

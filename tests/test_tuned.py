@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from breakout import tuned
-from breakout.games import AtariGames, preprocess
+from breakout.games import AtariGames, preprocess, steers_up_and_down
 from common.atari import find_game
 from common.claims import run_quietly
 from common.errors import UserError
@@ -69,6 +69,21 @@ def test_other_games_are_seen_whole():
         screen = np.zeros((210, 160, 3), np.uint8)
         screen[row] = 255
         assert preprocess("pong", screen).any() and not preprocess("breakout", screen).any()
+
+
+def test_the_buttons_tell_which_way_a_game_is_steered():
+    # Stored weights fit only the way that their game was laid.
+    turned = filter(steers_up_and_down, map(find_game, nature_scores()))
+    assert set(turned) == {"bowling", "freeway", "pong"}
+
+
+@pytest.mark.parametrize(("turn", "moved_axis"), [(True, -2), (False, -1)])
+def test_a_turned_game_is_shifted_up_and_down(turn, moved_axis):
+    states = np.zeros((1, 4, 56, 40), np.uint8)
+    states[..., 20, 20] = 255
+    settings, rng = tuned.Settings(game="pong", turn=turn), np.random.RandomState(0)
+    places = np.nonzero(sum(tuned.shifted(settings, rng, states) > 0 for _ in range(30)))
+    assert set(places[moved_axis]) == {18, 19, 20, 21, 22}
 
 
 def test_a_flickering_sprite_is_kept():
