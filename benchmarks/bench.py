@@ -72,8 +72,8 @@ def long(runs: Path) -> Iterator[Row]:
 
 
 def pong(runs: Path) -> Iterator[Row]:
-    command = "breakout.tuned --game pong --steps 320000"
-    yield from trained_and_scored(runs, command, list(range(61, 69)), "nature")
+    command = "breakout.tuned --game pong --steps 280000"
+    yield from trained_and_scored(runs, command, [71, 72, 73, 74, 75], "nature")
 
 
 def mountain_car(runs: Path) -> Iterator[Row]:
