@@ -1,4 +1,3 @@
-PYTHON ?= python3
 BIN = .venv/bin
 JOBS ?= breakout pong mountain_car throughput commands evaluation logging checkpoints \
 	long_logs sweeps one_by_one
@@ -29,12 +28,12 @@ bench: .venv/installed .venv-peers/installed
 	$(BIN)/python benchmarks/bench.py $(JOBS)
 	$(BIN)/python benchmarks/plot.py
 
-.venv/installed: setup.cfg
-	$(PYTHON) -m venv .venv
+.venv/installed: setup.cfg .python-version
+	@sh .ci/venv .venv
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@
 
 .venv-peers/installed:
-	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/pip install --quiet torch==2.13.0 stable-baselines3 ale-py opencv-python-headless
+	@sh .ci/venv .venv-peers
+	.venv-peers/bin/pip install --quiet torch stable-baselines3 ale-py opencv-python-headless
 	touch $@

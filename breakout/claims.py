@@ -29,7 +29,7 @@ def the_game() -> Iterator[Claim]:
 def preprocessing() -> Claim:
     with np.load(REFERENCE / "imresize.npz") as old:
         ours = list(map(preprocessing_image, old["frames"]))
-        identical = sum(map(np.array_equal, ours, old["outputs"]))
+        identical = sum(map(np.array_equal, ours, old["outputs"], strict=True))
     return Claim(
         "Breakout: preprocessing_image",
         "80 x 80 in [0, 1], by SciPy's imresize",

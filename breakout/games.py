@@ -41,7 +41,7 @@ class AtariGames(Games):
 
     def step(self, actions: np.ndarray) -> Outcome:
         firsts = np.array([console.over for console in self.consoles])
-        played = map(self._step_one, self.consoles, actions.tolist())
+        played = map(self._step_one, self.consoles, actions.tolist(), strict=True)
         frames, points, terminals = map(np.array, zip(*played, strict=True))
         self.scores = np.where(firsts, 0, self.scores + points)
         self.lengths = np.where(firsts, 0, self.lengths + 1)

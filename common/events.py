@@ -38,7 +38,7 @@ class SavePoint:
 
 
 Event = Step | Update | Episode | SavePoint
-Events = Generator[Event, None, None]
+Events = Generator[Event]
 
 
 @dataclass

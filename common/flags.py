@@ -3,14 +3,12 @@
 import argparse
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from pydantic import ValidationError
 
 from common.errors import UsageError, unknown
 from common.settings import Options
-
-T = TypeVar("T", bound=Options)
 
 
 def flag(name: str) -> str:
@@ -32,7 +30,7 @@ def presets_help(options: type[Options]) -> str:
     return f"A named set of settings, which other flags override: {'; '.join(sets)}"
 
 
-def checked(options: type[T], values: Mapping[str, Any]) -> T:
+def checked[T: Options](options: type[T], values: Mapping[str, Any]) -> T:
     """Build `options` from those of `values` that are its fields, on top of any preset."""
     if options.presets and "preset" in values:
         if (name := values["preset"].strip().lower()) not in options.presets:

@@ -107,7 +107,7 @@ class Session(tf.Session, Resumable):
         compiled = self._make_callable_from_options(options)
 
         def call(*values: Any) -> list[Any]:
-            results = iter(compiled(*map(np.asarray, values, dtypes)))
+            results = iter(compiled(*map(np.asarray, values, dtypes, strict=True)))
             return [next(results)[()] if fetched else None for fetched in is_tensor]
 
         return call

@@ -92,7 +92,9 @@ class DQN(Resumable):
             self.build_networks()
             p_params = tf.get_collection("primary_network_parameters")
             t_params = tf.get_collection("target_network_parameters")
-            self.replacing_target_parameters = list(map(tf.assign, t_params, p_params))
+            self.replacing_target_parameters = [
+                tf.assign(t, p) for t, p in zip(t_params, p_params, strict=True)
+            ]
 
             self.sess = self.model = Session(device, "primary_network", self.threads)
             self.sess.run(tf.global_variables_initializer())

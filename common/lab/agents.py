@@ -34,5 +34,5 @@ def load_agent(agent: str | Path, device: str = "cpu") -> Player:
     program, settings = folder.read_program(record, device=device)
     try:
         return program.player(settings, weights)
-    except (KeyError, ValueError):  # a name or a shape that this network does not have
+    except KeyError, ValueError:  # a name or a shape that this network does not have
         raise folder.damaged(folder.weights_file) from None

@@ -86,7 +86,7 @@ class RunFolder:
             return Record(**stored)
         except json.JSONDecodeError as error:
             raise UserError(f"{self.settings_file} is not JSON ({error}); mend that line") from None
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise self.damaged(self.settings_file) from None
 
     def read_program(self, record: Record, **changes: Any) -> tuple[Program, TrainingSettings]:

@@ -1,19 +1,20 @@
 """Files that are either whole or absent, and hold only arrays: opening one never runs code."""
 
+import io
 import os
 import zipfile
 from collections.abc import Iterator
+from compression import zstd
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
 import numpy as np
-import zstandard
 
 from common.state import State
 
 SEPARATOR = "::"  # between the keys of a nested state; variable names already have slashes
-DAMAGE = (ValueError, KeyError, EOFError, zipfile.BadZipFile, zstandard.ZstdError, RuntimeError)
+DAMAGE = (ValueError, KeyError, EOFError, zipfile.BadZipFile, zstd.ZstdError, RuntimeError)
 
 
 @contextmanager
@@ -36,25 +37,23 @@ def write_state(path: Path, state: State) -> None:
     Zstandard gets through frames ten times faster than zip's own deflate, and arrays are streamed
     into it, so saving takes little memory.
     """
-    compressor = zstandard.ZstdCompressor(level=1)
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, array in _flattened(state):
             member = archive.open(name, "w", force_zip64=True)
-            with compressor.stream_writer(member) as stream:
+            with member, zstd.open(member, "w", level=1) as stream:
                 np.lib.format.write_array(stream, np.asarray(array), allow_pickle=False)
 
 
 def read_state(path: Path) -> State:
     """Raises one of `DAMAGE` if the file is not as it was written."""
     state: State = {}
-    decompressor = zstandard.ZstdDecompressor()
     with zipfile.ZipFile(path) as archive:
         for name in archive.namelist():
             *parents, key = name.split(SEPARATOR)
             branch = state
             for parent in parents:
                 branch = branch.setdefault(parent, {})
-            with decompressor.stream_reader(archive.read(name)) as stream:
+            with zstd.open(io.BytesIO(archive.read(name))) as stream:
                 branch[key] = np.lib.format.read_array(stream, allow_pickle=False)
     return state
 

@@ -66,7 +66,7 @@ def executor(scheduler: str | None, settings: list[TrainingSettings]) -> Iterato
             raise UserError('--scheduler needs Dask: pip install ".[cluster]"') from None
         try:
             client = Client(scheduler, timeout=10)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise UserError(f"no Dask scheduler answers at {scheduler}; check it") from None
         with client:
             yield client.get_executor(pure=False)

@@ -52,7 +52,7 @@ class Learner(Resumable):
         with tf.variable_scope("target_network"):
             self.qt = self.q_head(self.network.layers(self.later_s))
         primary, target = map(tf.global_variables, ["primary_network", "target_network"])
-        self.replacing_target_parameters = tf.group(*map(tf.assign, target, primary))
+        self.replacing_target_parameters = tf.group(*map(tf.assign, target, primary, strict=True))
 
         with tf.variable_scope("loss"):
             chosen = tf.one_hot(self.actions, self.network.n_actions)

@@ -43,7 +43,7 @@ class InWorker(Games):
     def receive(self) -> Any:
         try:
             return pickle.load(self.replies)
-        except (EOFError, pickle.UnpicklingError):
+        except EOFError, pickle.UnpicklingError:
             raise UserError("the emulator's process has died; resume the run") from None
 
     def _call(self, method: str, *arguments: Any) -> Any:

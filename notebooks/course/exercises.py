@@ -1,19 +1,18 @@
 """Checks an answer as soon as its cell is run, and gives the hint that fits the mistake."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from course.trials import CAUSES, TRIALS
 
-T = TypeVar("T")
 RIGHT, UNTRIED, WRONG = "✓ Right.", "✎ Your turn: write your answer above.", "✗ Not yet."
 
 
 def same(result: Any, expected: Any) -> bool:
     try:
         values = np.asarray(result, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
     return values.shape == np.shape(expected) and np.allclose(values, expected, atol=1e-3)
 
@@ -37,7 +36,7 @@ def verdict(answer: Any) -> str:
     return f"{WRONG} {fitting[0] if fitting else trial.nudge}"
 
 
-def check(answer: T) -> T:
+def check[T](answer: T) -> T:
     """Put `@check` above an exercise's function or class. Its name says which exercise it is."""
     print(verdict(answer))
     return answer
