@@ -17,8 +17,8 @@ import numpy as np
 
 import stopwatch
 from common.lab.evaluation import evaluate
-from common.lab.folder import RunFolder
-from common.lab.log import RECENT
+from common.lab.runs.folder import RunFolder
+from common.lab.runs.log import RECENT
 from timing import Row, reference_minute, timed
 
 HERE = Path(__file__).parent

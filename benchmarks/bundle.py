@@ -7,9 +7,9 @@ import json
 import shutil
 import sys
 
-from common.lab.agents import bundled
 from common.lab.report.curves import band_of, bands_file
 from common.lab.report.runs import grouped, read_runs
+from common.lab.runs.agents import bundled
 
 agent, *others = read_runs(sys.argv[1:])
 source, program = agent.folder, agent.record.program

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from breakout.pictures import the_articles_question
+from breakout.lab.pictures import the_articles_question
 from common.lab import load_agent
-from common.lab.ablate import STUDIES, our_scores
+from common.lab.ablate import our_scores, studies
 from common.lab.comparison import arms_figure
-from common.lab.gif import write_gif
 from common.lab.play import new_game
 from common.lab.report.figures import COLOURS, new_figure
 from common.lab.report.runs import read_run
-from common.lab.watch import pictures
+from common.lab.watching.gif import write_gif
+from common.lab.watching.watch import pictures
 
 HERE = Path(__file__).parent
 IMAGES = HERE.parent / "docs" / "images"
@@ -66,8 +66,8 @@ def read_out() -> None:
     exhibit.picture.savefig(IMAGES / "read-out.png", dpi=110)
 
 
-def studies() -> None:
-    for name in STUDIES:
+def study_figures() -> None:
+    for name in studies():
         measure = "episodes" if name == "terminal-case" else "score"
         arms_figure(our_scores(name), measure).savefig(IMAGES / f"{name}.png", dpi=110)
 
@@ -87,6 +87,6 @@ if __name__ == "__main__":
     time_to_score()
     long_runs()
     nature_dqn()
-    studies()
+    study_figures()
     read_out()
     tunnel()

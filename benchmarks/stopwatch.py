@@ -12,11 +12,11 @@ import numpy as np
 
 from common.events import Events
 from common.lab import load_agent, programs
-from common.lab.agents import bundled
-from common.lab.folder import COLUMNS, Record, RunFolder
 from common.lab.play import new_game, play_out
-from common.lab.run import Run
-from common.program import Program
+from common.lab.runs.agents import bundled
+from common.lab.runs.folder import COLUMNS, Record, RunFolder
+from common.lab.runs.run import Run
+from common.program.main import Program
 from timing import Row, emulator_seconds, seconds_of, timed
 
 USUAL_STEPS = {
@@ -38,7 +38,7 @@ LOGGED_STEPS = {
 def commands(scratch: Path) -> Iterator[Row]:
     for command in ["dqn --help", "dqn list", "dqn reproduce"]:
         yield timed(command)
-    for name in programs.names(programs.DEMOS):
+    for name in ["breakout.random_play", "mountain_car.explore", "tabular.value_iteration"]:
         yield timed(f"python -m {name}")
     for name, steps in USUAL_STEPS.items():
         yield timed(f"python -m {name} --steps {steps}")
@@ -56,7 +56,7 @@ def evaluation(_: Path) -> Iterator[Row]:
     agent, games = load_agent("breakout.tuned"), []
     loading = seconds_of(lambda: games.extend(new_game(agent, seed) for seed in range(30)))
     play = seconds_of(lambda: list(play_out(games)))
-    frames = sum(game.console.frame for game in games)
+    frames = sum(game.env.console.frame for game in games)
     seconds = {"loading": loading, "play": play, "emulator": emulator_seconds(frames)}
     yield {"frames": frames} | {name: round(value, 1) for name, value in seconds.items()}
 
@@ -100,7 +100,7 @@ def checkpoints(scratch: Path) -> Iterator[Row]:
         run, folder, _ = new_run(
             "breakout.tuned", scratch / str(size), memory_size=size, steps=size
         )
-        memory = run.learner.memory
+        memory = run.agent.memory
         for row in np.arange(size).reshape(-1, memory.games, order="F"):
             memory.append(frames[row % len(frames)], 0, 0, False, False)
         save, restore = (seconds_of(partial(work, folder)) for work in (run.save, run.restore))

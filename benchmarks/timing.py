@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import psutil
 
-from common.atari import Atari
+from common.envs.atari import Atari
 
 Row = dict[str, Any]
 

@@ -11,15 +11,17 @@ import numpy as np
 from pydantic.dataclasses import dataclass
 
 import mountain_car.dqn
-from common.envs import V0_FRAME_SKIP, episode_seed, old_atari
+from breakout.lab.task import atari
+from common.envs.old_gym import V0_FRAME_SKIP, episode_seed, old_atari
+from common.envs.task import Task
 from common.events import Events, SavePoint, Step, Tally
 from common.graph import CORES, tf
-from common.memory import Batch, ReplayMemory
-from common.player import Player
+from common.memory import Batch, History, ReplayMemory
 from common.preprocessing import preprocessing_image
-from common.program import Weights, main
-from common.settings import Count, Few, Fraction, MemorySize, Positive, Rate
-from mountain_car.dqn import finished, xavier_variable
+from common.program.main import Weights, main
+from common.program.player import Player
+from common.program.settings import Count, Few, Fraction, MemorySize, Positive, Rate
+from mountain_car.dqn import COUNTERS, arguments, finished, xavier_variable
 
 
 @dataclass(frozen=True)
@@ -31,12 +33,9 @@ class Settings(mountain_car.dqn.Settings):
     learn_start: Count = 1999
     fit_every: Positive = 500
     epsilon_incrementer: Fraction = 0.9 / 500_000
-    """What each fit adds to epsilon. With --fit-every, it mends erratum 19."""
+    """What each fit adds to epsilon. With --fit-every, it fixes erratum 19."""
     threads: Few = CORES
     """TensorFlow's threads. A run repeats exactly only with the same number."""
-
-    def memory_bytes(self) -> float:
-        return min(self.memory_size, self.budget) * 80 * 80
 
     def warning(self) -> str:
         if self.fit_every < Settings.fit_every:
@@ -46,7 +45,7 @@ class Settings(mountain_car.dqn.Settings):
 
 class DQN(mountain_car.dqn.DQN):
     batch_size = 32
-    remembered = ("sess", "rng", "memory", *mountain_car.dqn.DQN.counters)
+    remembered = ("sess", "rng", "memory", *COUNTERS)
     memory: ReplayMemory  # type: ignore[assignment]
 
     def __init__(
@@ -105,7 +104,7 @@ class DQN(mountain_car.dqn.DQN):
 
 def build(settings: Settings) -> DQN:
     return DQN(
-        **settings.dqn_arguments(),
+        **arguments(settings),
         n_features=[80, 80, 4],
         n_actions=4,
         epsilon_incrementer=settings.epsilon_incrementer,
@@ -120,8 +119,9 @@ def train(dqn: DQN, settings: Settings, start: Tally) -> Events:
     for episode in settings.episodes_from(start.episodes):
         steps = 0
         screen, _ = env.reset(seed=episode_seed(settings.seed, episode))
-        s_rec = np.stack([preprocessing_image(screen)] * 4)  # the first state: one frame, 4 times
-        s = s_rec.transpose([1, 2, 0])
+        s_rec = History(4)
+        s_rec.add(preprocessing_image(screen))  # the first state is one frame, four times
+        s = s_rec.get()
         episode_reward = 0.0
         while True:
             yield Step(env.render, dqn.epsilon)
@@ -129,8 +129,8 @@ def train(dqn: DQN, settings: Settings, start: Tally) -> Events:
             screen, reward, terminate, _, _ = env.step(action)
             obs_ = preprocessing_image(screen)
 
-            s_rec = np.stack([*s_rec[1:], obs_])  # out with the oldest frame, in with the new
-            s_ = s_rec.transpose([1, 2, 0])
+            s_rec.add(obs_)  # out with the oldest frame, in with the new
+            s_ = s_rec.get()
             dqn.store_experience(s, action, float(reward), s_, terminate)
             # One fit in 500 steps, and epsilon rises only with a fit (erratum 19).
             if total_steps > settings.learn_start and total_steps % settings.fit_every == 0:
@@ -145,15 +145,19 @@ def train(dqn: DQN, settings: Settings, start: Tally) -> Events:
         yield SavePoint()
 
 
+# The listing ends here. The rest lets the `dqn` command score and show the agent.
+
+
+def task(settings: Settings) -> Task:
+    stored = min(settings.memory_size, settings.budget)
+    return atari("breakout", V0_FRAME_SKIP, gamma=settings.gamma, memory_bytes=stored * 80 * 80)
+
+
 def player(settings: Settings, weights: Weights) -> Player:
     dqn = build(replace(settings, memory_size=100))
     dqn.sess.set_weights(weights)
     return Player(
-        lambda states: dqn.q_values(np.moveaxis(states, 1, -1)),
-        preprocessing_image,
-        frames=4,
-        game="breakout",
-        frame_skip=V0_FRAME_SKIP,
+        task(settings), lambda s: dqn.q_values(np.moveaxis(s, 1, -1)), preprocessing_image, frames=4
     )
 
 

@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
-from common.atari import Atari
+from common.envs.atari import Atari
 from common.preprocessing import cells
-from common.state import State
+from common.program.state import State
 from common.tuned.games import Games, Outcome
 
 # Breakout's field, without the score above it. Every other game is seen whole.
@@ -30,6 +30,11 @@ def steers_up_and_down(game: str) -> bool:
     return bool(height > 2.5 * width)
 
 
+def learning_signal(life_ends: bool, points: float, lost_life: bool) -> tuple[float, bool]:
+    """Reward clipping, so that one learning rate suits every game (Mnih et al. 2015)."""
+    return (points > 0) - (points < 0), life_ends and lost_life
+
+
 class AtariGames(Games):
     remembered = ("scores", "lengths")
 
@@ -42,21 +47,20 @@ class AtariGames(Games):
     def step(self, actions: np.ndarray) -> Outcome:
         firsts = np.array([console.over for console in self.consoles])
         played = map(self._step_one, self.consoles, actions.tolist(), strict=True)
-        frames, points, terminals = map(np.array, zip(*played, strict=True))
+        frames, points, rewards, terminals = map(np.array, zip(*played, strict=True))
         self.scores = np.where(firsts, 0, self.scores + points)
         self.lengths = np.where(firsts, 0, self.lengths + 1)
         over = [i for i, console in enumerate(self.consoles) if console.over]
         finished = [(float(self.scores[i]), int(self.lengths[i])) for i in over]
-        # Rewards are clipped, as in the Nature paper, so that one learning rate suits every game.
-        return Outcome(frames, np.sign(points), terminals, firsts, finished)
+        return Outcome(frames, rewards, terminals, firsts, finished)
 
-    def _step_one(self, console: Atari, action: int) -> tuple[np.ndarray, float, bool]:
+    def _step_one(self, console: Atari, action: int) -> tuple[np.ndarray, float, float, bool]:
         if console.over:
-            return preprocess(self.game, console.reset()), 0.0, False
+            return preprocess(self.game, console.reset()), 0.0, 0.0, False
         lives = console.ale.lives()
         screen, points = console.step(action)
-        terminal = console.ale.game_over() or (self.life_ends and console.ale.lives() < lives)
-        return preprocess(self.game, screen), points, terminal
+        reward, terminal = learning_signal(self.life_ends, points, console.ale.lives() < lives)
+        return preprocess(self.game, screen), points, reward, terminal or console.ale.game_over()
 
     def render(self) -> np.ndarray:
         return self.consoles[0].ale.getScreenRGB()

@@ -5,21 +5,24 @@ Playing Games article, "代码".
 
 from dataclasses import replace
 from itertools import count
+from math import prod
 
 import gymnasium as gym
 import numpy as np
 
+from breakout.lab.task import atari
 from breakout.nature_settings import Settings
 from breakout.ops import conv2d, linear
-from common.envs import V0_FRAME_SKIP, V0_STEP_LIMIT, count_actions, episode_seed, old_atari
+from common.envs.old_gym import V0_FRAME_SKIP, V0_STEP_LIMIT, episode_seed, old_atari
+from common.envs.task import Task
 from common.epsilon import linear as annealed
 from common.events import Episode, Events, SavePoint, Step, Tally, Update
 from common.graph import Session, new_graph, tf
 from common.memory import History, ReplayMemory
-from common.player import Player
 from common.preprocessing import nature_screen
-from common.program import Weights, main
-from common.state import Resumable
+from common.program.main import Weights, main
+from common.program.player import Player
+from common.program.state import Resumable
 
 NOOP = 0
 
@@ -31,7 +34,7 @@ class Agent(Resumable):
         self.n_actions = n_actions
         self.config = config = config or Settings()
         self.rng = np.random.RandomState(config.seed)
-        self.history = History(config.history_length, config.screen)
+        self.history = History(config.history_length)
         self.memory = ReplayMemory(
             config.memory_size, config.history_length, config.screen, config.batch_size, self.rng
         )
@@ -120,14 +123,15 @@ class Agent(Resumable):
 
     def begin(self, screen: np.ndarray) -> None:
         """Start an episode, so that no state holds frames of the last one."""
-        self.history.fill(screen)
+        self.history = History(self.config.history_length)
+        self.history.add(screen)
         self.memory.begin(screen)
 
     def observe(
         self, screen: np.ndarray, reward: float, action: int, terminal: bool
     ) -> Update | None:
         config = self.config
-        reward = max(config.min_reward, min(config.max_reward, reward))
+        reward = clip(reward, config)
 
         self.history.add(screen)
         self.memory.add(screen, reward, action, terminal)
@@ -161,12 +165,16 @@ class Agent(Resumable):
         self.sess.run(self.t_w_assign_op)
 
 
+def clip(reward: float, config: Settings) -> float:
+    return max(config.min_reward, min(config.max_reward, reward))
+
+
 def huber(delta: tf.Tensor) -> tf.Tensor:
     return tf.where(tf.abs(delta) < 1.0, 0.5 * tf.square(delta), tf.abs(delta) - 0.5)
 
 
 def build(settings: Settings) -> Agent:
-    return Agent(count_actions(old_atari(settings.env_name)), settings)
+    return Agent(len(task(settings).action_names), settings)
 
 
 def train(agent: Agent, settings: Settings, start: Tally) -> Events:
@@ -201,15 +209,27 @@ def train(agent: Agent, settings: Settings, start: Tally) -> Events:
         yield SavePoint()
 
 
+# The listing ends here. The rest lets the `dqn` command score and show the agent.
+
+
+def task(settings: Settings) -> Task:
+    return atari(
+        gym.spec(settings.env_name).kwargs["game"],
+        V0_FRAME_SKIP,
+        gamma=settings.discount,
+        memory_bytes=min(settings.memory_size, settings.budget) * prod(settings.screen),
+        learning_signal=lambda points, lost_life: (clip(points - lost_life, settings), lost_life),
+    )
+
+
 def player(settings: Settings, weights: Weights) -> Player:
     agent = build(replace(settings, memory_size=100))
     agent.sess.set_weights(weights)
     return Player(
+        task(settings),
         lambda states: agent.q_values(np.moveaxis(states, 1, -1)),
         lambda rgb: nature_screen(rgb, *settings.screen),
-        frames=settings.history_length,
-        game=gym.spec(settings.env_name).kwargs["game"],
-        frame_skip=V0_FRAME_SKIP,
+        settings.history_length,
     )
 
 

@@ -6,10 +6,10 @@ import gymnasium as gym
 from pydantic import AfterValidator, Field
 from pydantic.dataclasses import dataclass
 
-import common.envs
-from common.errors import UsageError, unknown
+from common.envs.old_gym import V0_FRAME_SKIP
 from common.graph import CORES
-from common.settings import (
+from common.program.errors import UsageError, unknown
+from common.program.settings import (
     BatchSize,
     Count,
     Few,
@@ -28,7 +28,7 @@ def find_env(typed: str) -> str:
     names = {
         name.lower(): name
         for name, spec in gym.registry.items()
-        if name.endswith("-v0") and spec.kwargs.get("frameskip") == common.envs.V0_FRAME_SKIP
+        if name.endswith("-v0") and spec.kwargs.get("frameskip") == V0_FRAME_SKIP
     }
     if typed.lower() not in names:
         raise unknown("--env-name", typed, names.values())
@@ -86,9 +86,10 @@ class Settings(TrainingSettings):
     """Steps from the one to the other."""
 
     double_q: bool = False
-    """The learning network chooses the next action, and the target network values it."""
+    """Double DQN (van Hasselt et al. 2016): the learning network chooses the next action, and
+    the target network values it."""
     dueling: bool = False
-    """Split the last two layers into a value and an advantage."""
+    """A dueling network (Wang et al. 2016): the last two layers give a value and an advantage."""
     huber: bool = False
     """The Huber loss, in place of the article's square."""
     threads: Few = CORES
@@ -105,9 +106,3 @@ class Settings(TrainingSettings):
     @property
     def screen(self) -> tuple[int, int]:
         return self.screen_height, self.screen_width
-
-    def as_learned(self, reward: float, lost_life: bool) -> tuple[float, bool]:
-        return max(self.min_reward, min(self.max_reward, reward - lost_life)), lost_life
-
-    def memory_bytes(self) -> float:
-        return min(self.memory_size, self.budget) * self.screen_height * self.screen_width

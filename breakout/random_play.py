@@ -5,13 +5,11 @@ Playing Games article, "OpenAI Environment".
 
 from pydantic.dataclasses import dataclass
 
-from common.envs import V0_STEP_LIMIT, old_atari
-from common.errors import clean_exit
+from common.envs.old_gym import V0_STEP_LIMIT, old_atari
 from common.events import Episode, Events, Step
-from common.flags import checked
-from common.program import Display, parser_for, show
-from common.settings import Positive, Seed
-from common.window import Window
+from common.program.main import Display, run_demo, show
+from common.program.settings import Positive, Seed
+from common.program.window import Window
 
 
 @dataclass(frozen=True)
@@ -45,6 +43,4 @@ def play(settings: Settings) -> Events:
 
 
 if __name__ == "__main__":
-    with clean_exit():
-        settings = checked(Settings, parser_for(__name__, Settings).values())
-        show(play(settings), Window() if settings.render else None)
+    run_demo(__name__, Settings, lambda s: show(play(s), Window() if s.render else None))

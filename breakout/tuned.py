@@ -1,26 +1,29 @@
 """DQN tuned to beat a human at Breakout in minutes on a CPU. It plays any Atari game."""
 
 import math
-from functools import cache, partial
-from typing import Annotated, ClassVar
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
 from pydantic import AfterValidator, Field
 from pydantic.dataclasses import dataclass
 
-from breakout.games import AtariGames, preprocess, steers_up_and_down
-from common.atari import Atari, find_game
+from breakout.games import AtariGames, learning_signal, preprocess, steers_up_and_down
+from breakout.lab.task import atari
+from common.envs.atari import find_game, first_look
+from common.envs.task import Task
 from common.graph import tf
-from common.player import Player
-from common.program import Weights, main
-from common.settings import Fraction, Whole
+from common.program.main import Weights, main
+from common.program.player import Player
+from common.program.settings import Fraction, Whole
+from common.tuned.games import InWorker
 from common.tuned.layers import conv, dense, flatten, layer_norm
-from common.tuned.learner import Learner, Network
+from common.tuned.learner import Network, trained
 from common.tuned.loop import Agent, train
 from common.tuned.settings import TunedSettings
-from common.tuned.worker import InWorker
 
-__all__ = ["Settings", "build", "player", "train"]
+__all__ = ["Settings", "build", "player", "task", "train"]
 
 relu = tf.nn.relu
 
@@ -30,24 +33,27 @@ class Settings(TunedSettings):
     game: Annotated[str, AfterValidator(find_game)] = "breakout"
     """Any Atari game."""
     differences: bool = True
-    """Show how the newest frame differs from each earlier one, so that what moves stands out."""
+    """Frame differences: the newest frame minus each earlier one, so what moves stands out."""
     turn: bool = True
     """Lay a game on its side if it is steered up and down: the layers expect left and right."""
     shift: Annotated[Whole, Field(ge=0, le=10)] = 2
-    """Learn from states moved sideways by up to this many cells, so that none can be memorised."""
+    """Random-shift augmentation (Kostrikov et al. 2021): learn from states moved sideways by up
+    to this many cells, so that none can be memorised."""
     pool: bool = True
-    """Keep each feature's strongest column, so that a catch learned in one place works in all."""
+    """Global max pooling (Oquab et al. 2015): keep each feature's strongest column, so that a
+    catch learned in one place works in all."""
     bypass: bool = True
-    """Also pass the columns on unpooled, since a pool forgets how far apart two things are."""
+    """A skip connection (Huang et al. 2017) round the pooling, which forgets how far apart two
+    things are."""
     layer_norm: bool = True
-    """Normalise the last hidden layer, which keeps its units alive at a high learning rate."""
+    """Layer normalisation (Ba et al. 2016), which keeps units alive at a high learning rate."""
     life_ends: bool = True
     """A lost life is terminal for the target, so that a miss costs something at once."""
     sticky: Fraction = 0.0
-    """The chance that a frame of training repeats the last action."""
+    """Sticky actions (Machado et al. 2018): the chance that a frame repeats the last action."""
 
     # Rare late-game states need a large memory, and a fine aim needs small, steady steps.
-    # Most lives are then lost to one random action, so the agent practises with more, and is wary.
+    # Most lives are then lost to one random action, so the agent explores more, and expects it.
     presets: ClassVar = {
         "long": {
             "steps": 2_600_000,
@@ -64,18 +70,13 @@ class Settings(TunedSettings):
             "bypass": False,
         }
     }
-    unrecorded: ClassVar = TunedSettings.unrecorded | {"bypass": False, "turn": False}
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        # A run then records what was done, and --turn makes no difference to the other games.
-        object.__setattr__(self, "turn", self.turn and steers_up_and_down(self.game))
+    def at_start(self) -> Self:
+        return replace(super().at_start(), turn=turned(self))
 
-    def as_learned(self, reward: float, lost_life: bool) -> tuple[float, bool]:
-        return float(np.sign(reward)), lost_life and self.life_ends
 
-    def memory_bytes(self) -> float:
-        return self.memory_steps() * math.prod(shapes(self.game)[0])
+def turned(settings: Settings) -> bool:
+    return settings.turn and steers_up_and_down(settings.game)
 
 
 def layers(settings: Settings, s: tf.Tensor) -> tf.Tensor:
@@ -84,7 +85,7 @@ def layers(settings: Settings, s: tf.Tensor) -> tf.Tensor:
     earlier = (newest - earlier) / 16 if settings.differences else (earlier - backdrop) / 64
     x = tf.concat([earlier, (newest - backdrop) / 64], axis=1)
     # To (batch, across, down, frame), where across is the way that the player moves.
-    x = tf.transpose(x, [0, 2, 3, 1] if settings.turn else [0, 3, 2, 1])
+    x = tf.transpose(x, [0, 2, 3, 1] if turned(settings) else [0, 3, 2, 1])
     x = relu(conv(x, 32, [8, 8], "convlayer1", stride=4, padding="VALID"))
 
     # From here on each column of the screen is one position, and every column shares the weights.
@@ -103,22 +104,16 @@ def layers(settings: Settings, s: tf.Tensor) -> tf.Tensor:
 
 def shifted(settings: Settings, rng: np.random.RandomState, states: np.ndarray) -> np.ndarray:
     """The states moved sideways by a few cells, with the edge repeated to fill the gap."""
-    across = -2 if settings.turn else -1
+    across = -2 if turned(settings) else -1
     columns = np.arange(states.shape[across]) + rng.randint(-settings.shift, settings.shift + 1)
     return states.take(columns, axis=across, mode="clip")
 
 
-@cache
-def shapes(game: str) -> tuple[tuple[int, ...], int]:
-    """The shape of the game's frames, and its number of actions."""
-    console = Atari(game, np.random.RandomState(0))
-    return preprocess(game, console.reset()).shape, len(console.buttons)
-
-
 def network(settings: Settings) -> Network:
-    frame_shape, n_actions = shapes(settings.game)
-    augment = partial(shifted, settings)
-    return Network(partial(layers, settings), frame_shape, np.uint8, n_actions, augment)
+    screen, actions = first_look(settings.game)
+    see, augment = partial(preprocess, settings.game), partial(shifted, settings)
+    shape = see(screen).shape
+    return Network(partial(layers, settings), shape, np.uint8, len(actions), see, augment)
 
 
 def build(settings: Settings) -> Agent:
@@ -126,12 +121,19 @@ def build(settings: Settings) -> Agent:
     return Agent(InWorker(partial(AtariGames, *rules)), network(settings), settings)
 
 
+def task(settings: Settings) -> Task:
+    return atari(
+        settings.game,
+        frame_skip=4,
+        max_pool=True,
+        gamma=settings.gamma,
+        memory_bytes=settings.memory_steps() * math.prod(network(settings).frame_shape),
+        learning_signal=partial(learning_signal, settings.life_ends),
+    )
+
+
 def player(settings: Settings, weights: Weights) -> Player:
-    learner = Learner(network(settings), settings)
-    learner.sess.set_weights(weights)
-    see = partial(preprocess, settings.game)
-    rules = settings.frames, settings.game
-    return Player(learner.q_values, see, *rules, 4, max_pool=True, features=learner.features)
+    return trained(network(settings), settings, weights, task(settings))
 
 
 if __name__ == "__main__":

@@ -6,15 +6,15 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from common.errors import UserError
-from common.state import Resumable
+from common.program.errors import UserError
+from common.program.state import Resumable
 
 
 class Step(NamedTuple):
     """The agent is about to act. This stands where the listings call `env.render()`."""
 
     render: Callable[[], Any]
-    epsilon: float
+    epsilon: float  # as the program counts it
     games: int = 1  # that take this step together
 
 

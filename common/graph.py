@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import psutil
 
-from common.errors import UsageError
-from common.quiet import config_pb2, tf, without_chatter
-from common.state import Resumable, State
+from common.program.errors import UsageError
+from common.program.quiet import config_pb2, tf, without_chatter
+from common.program.state import Resumable, State
 
 __all__ = ["CORES", "Session", "choose_device", "new_graph", "tf"]
 

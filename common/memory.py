@@ -1,14 +1,15 @@
-"""Replay memories: the [s, a, r, s'] array, and the ring that stores each frame once."""
+"""Frames into states: a replay memory that stores each frame once, and the game in play."""
 
-from typing import NamedTuple
+from collections import deque
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 from common.preprocessing import as_bytes, as_floats
-from common.state import Resumable, State
+from common.program.state import Resumable, State
 
 BLOCK_BYTES = 64 * 2**20
+type Shape = tuple[int, ...]
 
 
 class Batch(NamedTuple):
@@ -17,16 +18,6 @@ class Batch(NamedTuple):
     reward: np.ndarray
     s_: np.ndarray
     terminal: np.ndarray
-
-
-def experience_array(limit: int, n_features: int) -> np.ndarray:
-    """Room for `limit` rows of [s, a, r, s']."""
-    return np.zeros([limit, n_features * 2 + 2])
-
-
-def split_experiences(rows: np.ndarray, terminal: np.ndarray) -> Batch:
-    n = rows.shape[1] // 2 - 1
-    return Batch(rows[:, :n], rows[:, n].astype(int), rows[:, n + 1], rows[:, -n:], terminal)
 
 
 class FrameRing(Resumable):
@@ -38,25 +29,17 @@ class FrameRing(Resumable):
 
     remembered: tuple[str, ...] = ("time", "actions", "rewards", "terminals", "ages")
 
-    def __init__(
-        self, length: int, games: int, history: int, shape: tuple[int, ...], dtype: DTypeLike
-    ) -> None:
+    def __init__(self, length: int, games: int, history: int, shape: Shape, dtype: type) -> None:
         self.length, self.games, self.history = length, games, history
         self.time = 0
-        self.frames = np.zeros((length, games, *shape), dtype)  # takes RAM only as it is filled
+        self.frames: np.ndarray = np.zeros((length, games, *shape), dtype)  # takes RAM as it fills
         self.actions = np.zeros((length, games), np.int8)
         self.rewards = np.zeros((length, games), np.float32)
         self.terminals = np.zeros((length, games), bool)
         self.ages = np.zeros((length, games), np.int32)  # 0 for the first frame of an episode
 
-    def append(
-        self,
-        frames: ArrayLike,
-        actions: ArrayLike,
-        rewards: ArrayLike,
-        terminals: ArrayLike,
-        firsts: ArrayLike,
-    ) -> None:
+    def append(self, frames: Any, actions: Any, rewards: Any, terminals: Any, firsts: Any) -> None:
+        """Each argument has a value for each game."""
         row = self.time % self.length
         self.frames[row], self.actions[row] = frames, actions
         self.rewards[row], self.terminals[row] = rewards, terminals
@@ -103,12 +86,7 @@ class ReplayMemory(FrameRing):
     """One game's ring as the Breakout listings see it: floats in [0, 1], with frames last."""
 
     def __init__(
-        self,
-        size: int,
-        history: int,
-        shape: tuple[int, ...],
-        batch_size: int,
-        rng: np.random.RandomState,
+        self, size: int, history: int, shape: Shape, batch_size: int, rng: np.random.RandomState
     ) -> None:
         super().__init__(size, 1, history, shape, np.uint8)
         self.batch_size, self.rng = batch_size, rng
@@ -139,16 +117,14 @@ def frames_last(states: np.ndarray) -> np.ndarray:
 
 
 class History:
-    """The last few frames, as one state of (height, width, frames)."""
+    """The last few frames of the game in play. Its first frame stands in for earlier ones."""
 
-    def __init__(self, length: int, shape: tuple[int, ...]) -> None:
-        self.state = np.zeros((*shape, length), np.float32)
-
-    def fill(self, screen: np.ndarray) -> None:
-        self.state[...] = screen[..., None]
+    def __init__(self, length: int) -> None:
+        self.length, self.frames = length, deque[np.ndarray](maxlen=length)
 
     def add(self, screen: np.ndarray) -> None:
-        self.state = np.dstack([self.state[..., 1:], screen])
+        self.frames.extend([screen] * (1 if self.frames else self.length))
 
     def get(self) -> np.ndarray:
-        return self.state
+        """One state, as (height, width, frames)."""
+        return np.stack(self.frames, axis=-1)

@@ -3,22 +3,26 @@
 Deep Q-Learning article, "DQN解决Mountain Car问题", "DQN算法".
 """
 
-from typing import Any, ClassVar, cast
+from inspect import signature
+from typing import Any, cast
 
 import numpy as np
 from pydantic.dataclasses import dataclass
 
-from common.envs import OldMountainCar
+from common.envs.old_gym import OldMountainCar
+from common.envs.task import Task
 from common.epsilon import incremented
 from common.events import Episode, Events, SavePoint, Step, Tally, Update
 from common.graph import Session, new_graph, tf
-from common.memory import Batch, experience_array, split_experiences
-from common.player import Player
-from common.program import Weights, main
-from common.settings import Count, EpisodeSettings, Fraction, MemorySize, Positive, Rate
-from common.state import Resumable
+from common.memory import Batch
+from common.program.main import Weights, main
+from common.program.player import Player
+from common.program.settings import Count, EpisodeSettings, Fraction, MemorySize, Positive, Rate
+from common.program.state import Resumable
+from mountain_car.lab.task import mountain_car
 
 NUMPY_GLOBAL_RNG = cast(np.random.RandomState, np.random)  # what the listing draws from
+COUNTERS = ("epsilon", "experience_counter", "learning_counter")
 
 
 @dataclass(frozen=True)
@@ -38,34 +42,28 @@ class Settings(EpisodeSettings):
     fit_every: Positive = 1
     """Steps between fits."""
     terminal_mask: bool = False
-    """Count no future value when an episode ends (mends erratum 11)."""
+    """Count no future value when an episode ends (fixes erratum 11)."""
     sync_at_start: bool = False
-    """Start the target network as a copy of the primary one (mends erratum 15)."""
-
-    epsilon_is_greedy: ClassVar = True
-
-    def dqn_arguments(self) -> dict[str, Any]:
-        names = ["learning_rate", "gamma", "epsilon", "parameter_changing_pointer", "memory_size"]
-        names += ["terminal_mask", "sync_at_start", "device"]
-        rng = np.random.RandomState(self.seed)
-        return {name: getattr(self, name) for name in names} | {"rng": rng}
-
-    def memory_bytes(self) -> float:
-        return min(self.memory_size, self.budget) * 49
+    """Start the target network as a copy of the primary one (fixes erratum 15)."""
 
 
 class DQN(Resumable):
     batch_size = 100
     epsilon_incrementer = 0.0002
     threads = 0
-    counters = ("epsilon", "experience_counter", "learning_counter")
-    remembered: tuple[str, ...] = ("sess", "rng", "memory", "terminals", *counters)
+    remembered: tuple[str, ...] = (
+        "sess",
+        "rng",
+        "memory",
+        "terminals",
+        *COUNTERS,
+    )  # by a checkpoint
 
     def __init__(
         self,
         learning_rate: float,
         gamma: float,
-        n_features: int | list[int],
+        n_features: Any,  # a number, or the shape of a picture
         n_actions: int,
         epsilon: float,
         parameter_changing_pointer: int,
@@ -102,7 +100,7 @@ class DQN(Resumable):
             self.target_params_replaced()
 
     def build_memory(self) -> None:
-        self.memory = experience_array(self.experience_limit, cast(int, self.n_features))
+        self.memory = np.zeros([self.experience_limit, self.n_features * 2 + 2])  # s, a, r, s'
         self.terminals = np.zeros(self.experience_limit, bool)
 
     def build_networks(self) -> None:
@@ -162,7 +160,9 @@ class DQN(Resumable):
     def sample(self) -> Batch:
         stored = min(self.experience_counter, self.experience_limit)
         indices = self.rng.choice(stored, size=self.batch_size)
-        return split_experiences(self.memory[indices, :], self.terminals[indices])
+        batch, n = self.memory[indices, :], self.n_features
+        s, actions, rewards, s_ = batch[:, :n], batch[:, n], batch[:, n + 1], batch[:, -n:]
+        return Batch(s, actions.astype(int), rewards, s_, self.terminals[indices])
 
     def fit(self) -> Update:
         s, actions, rewards, s_, terminals = self.sample()
@@ -193,7 +193,7 @@ def xavier_variable(name: str, shape: list[int], c: list[str] | None) -> tf.Vari
 
 
 def build(settings: Settings) -> DQN:
-    return DQN(**settings.dqn_arguments(), n_features=2, n_actions=3)
+    return DQN(n_features=2, n_actions=3, **arguments(settings))
 
 
 def train(dqn: DQN, settings: Settings, start: Tally) -> Events:
@@ -226,10 +226,24 @@ def finished(episode: int, reward: float, epsilon: float, steps: int) -> Episode
     return Episode(reward, steps + 1, line)  # the printed count is one too few (erratum 13)
 
 
+# The listing ends here. The rest lets the `dqn` command set up, score and show the agent.
+
+
+def arguments(settings: Settings) -> dict[str, Any]:
+    """The settings that are arguments of `DQN`."""
+    given = {k: v for k, v in vars(settings).items() if k in signature(DQN).parameters}
+    return given | {"rng": np.random.RandomState(settings.seed)}
+
+
+def task(settings: Settings) -> Task:
+    stored = min(settings.memory_size, settings.budget)
+    return mountain_car(gamma=settings.gamma, memory_bytes=stored * 49)
+
+
 def player(settings: Settings, weights: Weights) -> Player:
     dqn = build(settings)
     dqn.sess.set_weights(weights)
-    return Player(lambda states: dqn.q_values(states[:, 0]))
+    return Player(task(settings), lambda states: dqn.q_values(states[:, 0]))
 
 
 if __name__ == "__main__":

@@ -5,11 +5,9 @@ Deep Q-Learning article, "Q-Learning算法", first listing.
 
 from pydantic.dataclasses import dataclass
 
-from common.envs import OldMountainCar
-from common.errors import clean_exit
-from common.flags import checked
-from common.program import parser_for
-from common.settings import Options, Seed
+from common.envs.old_gym import OldMountainCar
+from common.program.main import run_demo
+from common.program.settings import Options, Seed
 
 
 @dataclass(frozen=True)
@@ -32,5 +30,4 @@ def explore(settings: Settings) -> list[str]:
 
 
 if __name__ == "__main__":
-    with clean_exit():
-        print(*explore(checked(Settings, parser_for(__name__, Settings).values())), sep="\n")
+    run_demo(__name__, Settings, lambda settings: print(*explore(settings), sep="\n"))

@@ -12,7 +12,7 @@ from common import car
 from common.lab.play import new_game
 from common.lab.report.figures import COLOURS, Exhibit, new_figure
 from common.lab.report.runs import RunData
-from common.player import Player
+from common.program.player import Player
 from tabular.value_iteration import MountainCarGrid
 
 SIZE = 120
@@ -52,15 +52,15 @@ def policy_maps(q_tables: Maps, path: np.ndarray | None = None) -> Figure:
 
 
 def pictures(run: RunData, agent: Player) -> Iterator[Exhibit]:
-    states = car.grid(SIZE)
+    states, gamma = car.grid(SIZE), agent.task.gamma
     q = {
         "learned": agent.evaluate(states[:, None].repeat(agent.frames, axis=1)),
-        "true": MountainCarGrid(300, run.gamma, tolerance=1e-6).q_values(states),
+        "true": MountainCarGrid(300, gamma, tolerance=1e-6).q_values(states),
     }
     path = np.array([moment.observation for moment in new_game(agent)])
 
     caption = (
-        f"The true values come from value iteration at the same discount, {run.gamma}. The white "
+        f"The true values come from value iteration at the same discount, {gamma}. The white "
         f"line is one greedy game of {len(path)} steps, and the dotted line is the flag. Far from "
         "its path the agent has seen little, and need not be right."
     )

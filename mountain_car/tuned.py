@@ -4,17 +4,19 @@ import numpy as np
 from pydantic.dataclasses import dataclass
 
 from common import car
+from common.envs.task import Task
 from common.graph import tf
-from common.player import Player
-from common.program import Weights, main
-from common.settings import BatchSize, Count, Few, Fraction, MemorySize, Positive, Rate
+from common.program.main import Weights, main
+from common.program.player import Player
+from common.program.settings import BatchSize, Count, Few, Fraction, MemorySize, Positive, Rate
 from common.tuned.layers import dense, flatten
-from common.tuned.learner import Learner, Network
+from common.tuned.learner import Network, trained
 from common.tuned.loop import Agent, train
 from common.tuned.settings import Envs, Frames, Share, TunedSettings
 from mountain_car.games import Cars
+from mountain_car.lab.task import mountain_car
 
-__all__ = ["Settings", "build", "player", "train"]
+__all__ = ["Settings", "build", "player", "task", "train"]
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,6 @@ class Settings(TunedSettings):
     patience: Count = 0
     frames: Frames = 1
 
-    def memory_bytes(self) -> float:
-        return self.memory_steps() * 23
-
 
 def layers(s: tf.Tensor) -> tf.Tensor:
     # Velocities are thirteen times smaller than positions. Bring both to [-2, 2].
@@ -53,10 +52,12 @@ def build(settings: Settings) -> Agent:
     return Agent(Cars(settings.envs, settings.seed), NETWORK, settings)
 
 
+def task(settings: Settings) -> Task:
+    return mountain_car(gamma=settings.gamma, memory_bytes=settings.memory_steps() * 23)
+
+
 def player(settings: Settings, weights: Weights) -> Player:
-    learner = Learner(NETWORK, settings)
-    learner.sess.set_weights(weights)
-    return Player(learner.q_values, frames=settings.frames)
+    return trained(NETWORK, settings, weights, task(settings))
 
 
 if __name__ == "__main__":

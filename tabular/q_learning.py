@@ -9,12 +9,14 @@ import numpy as np
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from common.envs import OldMountainCar
+from common.envs.old_gym import OldMountainCar
+from common.envs.task import Task
 from common.events import Episode, Events, SavePoint, Step, Tally
-from common.player import Player
-from common.program import Weights, main
-from common.settings import EpisodeSettings, Fraction, Positive, Whole
-from tabular.table import Table
+from common.program.main import Weights, main
+from common.program.player import Player
+from common.program.settings import EpisodeSettings, Fraction, Positive, Whole
+from mountain_car.lab.task import mountain_car
+from tabular.lab.table import Table
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,9 @@ class Settings(EpisodeSettings):
     decay_every: Positive = 100
     """Episodes between decays of alpha. At 100, ten episodes see none (erratum 6)."""
     terminal_mask: bool = False
-    """Count no future value at the flag (mends erratum 7)."""
+    """Count no future value at the flag (fixes erratum 7)."""
     float32_state: bool = False
-    """Round the state as Gymnasium does, which puts velocity 0 in cell 20 (mends erratum 8)."""
+    """Round the state as Gymnasium does, which puts velocity 0 in cell 20 (fixes erratum 8)."""
     as_printed: bool = False
     """Print "total reward 0", as the article does (erratum 5)."""
 
@@ -97,10 +99,20 @@ def train(table: Table, settings: Settings, start: Tally) -> Events:
         yield SavePoint()
 
 
+# The listing ends here. The rest lets the `dqn` command score and show the agent.
+
+
+def task(settings: Settings) -> Task:
+    return mountain_car(gamma=settings.gamma)
+
+
 def player(settings: Settings, weights: Weights) -> Player:
     env, q_table = OldMountainCar(), build(settings).q_table
     q_table[...] = weights["q_table"]
-    return Player(lambda states: np.array([q_table[cell(env, s[0], settings)] for s in states]))
+    return Player(
+        task(settings),
+        lambda states: np.array([q_table[cell(env, s[0], settings)] for s in states]),
+    )
 
 
 if __name__ == "__main__":

@@ -15,10 +15,8 @@ from pydantic.dataclasses import dataclass
 from scipy import sparse
 
 from common import car
-from common.errors import clean_exit
-from common.flags import checked
-from common.program import parser_for
-from common.settings import Fraction, Options, Rate, Seed, Whole
+from common.program.main import run_demo
+from common.program.settings import Fraction, Options, Rate, Seed, Whole
 
 MAX_SWEEPS = 5_000
 
@@ -138,5 +136,4 @@ def solve(settings: Settings) -> None:
 
 
 if __name__ == "__main__":
-    with clean_exit():
-        solve(checked(Settings, parser_for(__name__, Settings).values()))
+    run_demo(__name__, Settings, solve)

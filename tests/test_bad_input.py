@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from common.lab import load_agent
-from common.lab.folder import RunFolder
+from common.lab.runs.folder import RunFolder
 
 
 def assert_refused(result, *words):

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from breakout import dqn, nature_dqn, random_play
-from common.atari import Atari
 from common.claims import run_quietly
+from common.envs.atari import Atari
 from common.events import Tally
 from common.memory import Batch
 from common.preprocessing import as_bytes, preprocessing_image

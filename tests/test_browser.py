@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from common.lab.agents import bundled
+from common.lab.runs.agents import bundled
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "google-chrome", "chrome"])), None)
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]

@@ -7,7 +7,7 @@ from common.graph import choose_device, session_config, tf
 from common.lab import programs
 from mountain_car.dqn import DQN
 
-GRAPH_PROGRAMS = [name for name in programs.names() if not name.startswith("tabular")]
+GRAPH_PROGRAMS = [name for name in programs.names() if name.endswith(("dqn", "tuned"))]
 
 
 def has_gpu_kernel(op):

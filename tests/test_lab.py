@@ -10,14 +10,14 @@ from PIL import Image, ImageSequence
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import common.envs  # noqa: F401  (registers the Atari games)
+from breakout.lab.task import ScoredGame, atari
 from common.lab import load_agent, programs
 from common.lab.cli import COMMANDS
 from common.lab.evaluation import evaluate
-from common.lab.folder import RunFolder
-from common.lab.gif import write_gif
-from common.lab.play import AtariGame, new_game, play_out
-from common.lab.protocols import NATURE
-from common.player import Player
+from common.lab.play import Game, new_game, play_out
+from common.lab.runs.folder import RunFolder
+from common.lab.watching.gif import write_gif
+from common.program.player import Player
 
 
 def test_list_and_help_cover_every_program_and_command(dqn):
@@ -25,7 +25,7 @@ def test_list_and_help_cover_every_program_and_command(dqn):
     for command in COMMANDS:
         assert command in dqn("--help").out
         assert dqn(command, "--help").out.startswith(f"usage: dqn {command}")
-    for name in programs.names():
+    for name in (n for n in programs.names() if n.endswith(("dqn", "tuned", "q_learning"))):
         assert "The same seed gives the same run." in dqn("train", name, "--help").out
 
 
@@ -88,9 +88,9 @@ def test_eval_agrees_with_a_plain_gymnasium_loop_on_breakout():
 
 
 def test_a_game_ends_even_if_the_agent_never_serves():
-    idle = Player(lambda _: np.array([[1, 0, 0, 0]]), game="breakout", frame_skip=4)
-    game = AtariGame(idle, 0, NATURE._replace(epsilon=0, frame_limit=400))
-    assert len(list(game)) == 100 and game.console.ale.lives() == 5
+    idle = Player(atari("breakout", 4), lambda _: np.array([[1, 0, 0, 0]]))
+    game = Game(idle, ScoredGame("breakout", 4, epsilon=0, frame_limit=400), seed=0)
+    assert len(list(game)) == 100 and game.env.console.ale.lives() == 5
 
 
 def test_games_played_side_by_side_come_back_in_order_and_unchanged():

@@ -10,13 +10,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from breakout import probe
+from breakout.lab import probe
 from common.lab import load_agent, programs
-from common.lab.agents import bundled
-from common.lab.folder import RunFolder
 from common.lab.report.curves import POINTS, normal_band, smoothed
 from common.lab.report.diagnosis import diagnose
 from common.lab.report.runs import grouped, read_run, read_runs
+from common.lab.runs.agents import bundled
+from common.lab.runs.folder import RunFolder
 
 
 def images(page):
@@ -56,7 +56,7 @@ def test_a_long_log_makes_no_more_points():
 def test_default_settings_have_a_band(dqn, name):
     dqn(f"train {name} --steps 16 --out run")
     folder = RunFolder("run")
-    defaults = asdict(programs.load(name).Settings())
+    defaults = asdict(programs.load(name).Settings().at_start())
     folder.write_record(replace(folder.read_record(), settings=defaults))
     assert normal_band(read_run("run"))["seeds"] >= 5
 
@@ -114,8 +114,8 @@ def test_the_ram_addresses_agree_with_the_screen():
         assert np.corrcoef(found, truth[seen, column])[0, 1] > 0.98
 
 
-def test_a_read_out_finds_what_is_there_and_nothing_else():
+def test_a_linear_probe_finds_what_is_there_and_nothing_else():
     rng = np.random.RandomState(0)
     sets = [(x, np.hstack([x[:, :4], rng.randn(300, 1)])) for x in rng.randn(3, 300, 8)]
-    scores = probe.read_out(np.asarray, sets)
+    scores = probe.linear_probe(np.asarray, sets)
     assert scores[:4].min() > 0.99 and scores[4] < 0.05

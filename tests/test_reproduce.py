@@ -4,7 +4,7 @@ from common.claims import FAILED, Claim, compare_runs
 
 
 def test_every_claim_is_reproduced(dqn, monkeypatch):
-    monkeypatch.setattr("mountain_car.claims.LIVE_CAP", 1500)
+    monkeypatch.setattr("mountain_car.lab.claims.LIVE_CAP", 1500)
     result = dqn("reproduce --json")
     rows = json.loads(result.out)
     assert result.code == 0

@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 from common.lab import load_agent
-from common.lab.folder import RunFolder
+from common.lab.runs.folder import RunFolder
 
 RUNS = {
     "tabular.q_learning": "--steps 90000",
@@ -127,7 +127,7 @@ def test_the_last_checkpoint_survives_a_full_disk(dqn, monkeypatch):
 def test_folders_of_format_1_still_open(dqn, stored):
     folder = RunFolder(shutil.copytree(stored, "run"))
     before, steps = folder.read_episodes(), folder.read_record().finished_at
-    assert load_agent("run").game in stored.name.replace("tabular", "mountain_car")
+    assert load_agent("run").task.name in stored.name.replace("tabular", "mountain_car")
     result = dqn(f"resume run --steps {steps + 100}")
     assert result.code == 0 and "from step 0," not in result.err
     assert np.array_equal(folder.read_episodes()["score"][:1], before["score"][:1])

@@ -7,18 +7,19 @@ import psutil
 import pytest
 from distributed import Client, LocalCluster
 
-from common.flags import checked
 from common.lab import programs
-from common.lab.ablate import STUDIES, our_scores
+from common.lab.ablate import our_scores, studies
 from common.lab.comparison import read_scores, table
-from common.lab.folder import RunFolder
+from common.lab.runs.folder import RunFolder
+from common.program.flags import checked
 
+STUDIES = studies()
 SWEEP = "sweep tabular.q_learning --steps 2000 --out sweep"
 
 
 @pytest.fixture(autouse=True)
 def no_report(monkeypatch):
-    monkeypatch.setattr("common.lab.sweep.write_report", lambda runs, out: out.touch())
+    monkeypatch.setattr("common.lab.sweeps.sweep.write_report", lambda runs, out: out.touch())
 
 
 def test_a_sweep_makes_ordinary_runs_and_skips_those_that_are_done(dqn):
@@ -32,7 +33,7 @@ def test_a_sweep_makes_ordinary_runs_and_skips_those_that_are_done(dqn):
 
 
 def test_a_run_in_a_used_worker_is_the_same_as_one_alone(dqn, monkeypatch):
-    monkeypatch.setattr("common.lab.sweep.cpu_count", lambda **_: 1)
+    monkeypatch.setattr("common.lab.sweeps.sweep.cpu_count", lambda **_: 1)
     assert dqn("sweep mountain_car.dqn --steps 1200 --seeds 2 --out sweep").code == 0
     dqn("train mountain_car.dqn --steps 1200 --seed 1 --out alone")
     weights = [RunFolder(p).weights_file.read_bytes() for p in ("alone", "sweep/default,seed=1")]

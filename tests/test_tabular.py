@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from common import car
 from common.claims import run_quietly
-from common.envs import OldMountainCar
+from common.envs.old_gym import OldMountainCar
 from common.events import Tally
-from tabular import claims, q_learning, value_iteration
+from tabular import q_learning, value_iteration
+from tabular.lab import claims
 
 
 def run(**changes):

@@ -6,14 +6,14 @@ import pytest
 
 from breakout import tuned
 from breakout.games import AtariGames, preprocess, steers_up_and_down
-from common.atari import find_game
+from breakout.lab.task import nature_scores
 from common.claims import run_quietly
-from common.errors import UserError
+from common.envs.atari import find_game
 from common.events import Tally
 from common.lab.evaluation import evaluate
-from common.lab.folder import RunFolder
-from common.published import nature_scores
-from common.tuned.worker import InWorker
+from common.lab.runs.folder import RunFolder
+from common.program.errors import UserError
+from common.tuned.games import InWorker
 
 
 def test_mountain_car_learns(dqn):
@@ -41,11 +41,12 @@ def test_a_worker_plays_the_same_games_and_its_death_is_reported():
     others = set(psutil.Process().children())
     here, there = make(), InWorker(make)
     for actions in np.random.RandomState(0).randint(4, size=(100, 2)):
-        assert np.array_equal(here.step(actions).frames, there.step(actions).frames)
+        there.send(actions)
+        assert np.array_equal(here.step(actions).frames, there.receive().frames)
     (worker,) = set(psutil.Process().children()) - others
     worker.kill()
     with pytest.raises(UserError, match="process has died"):
-        there.step(actions)
+        there.receive()
 
 
 @pytest.mark.parametrize("life_ends", [False, True])

@@ -4,20 +4,20 @@ import io
 import sys
 from pkgutil import resolve_name
 
-from common.errors import clean_exit, unknown
+from common.program.errors import clean_exit, unknown
 
 COMMANDS = {
     "reproduce": ("reproduce:reproduce_command", "the articles' results beside ours"),
     "list": ("programs:list_command", "the programs, a line each"),
-    "train": ("commands:train_command", "train a program, and keep the run in a folder"),
-    "resume": ("commands:resume_command", "continue a run exactly where it stopped"),
+    "train": ("runs.commands:train_command", "train a program, and keep the run in a folder"),
+    "resume": ("runs.commands:resume_command", "continue a run exactly where it stopped"),
     "eval": ("evaluation:eval_command", "score an agent beside human and published scores"),
-    "watch": ("watch:watch_command", "see an agent play, in a window or a GIF"),
+    "watch": ("watching.watch:watch_command", "see an agent play, in a window or a GIF"),
     "report": (
         "report.page:report_command",
         "one HTML page on how runs went and what they learned",
     ),
-    "sweep": ("sweep:sweep_command", "train seeds times settings, and compare them"),
+    "sweep": ("sweeps.sweep:sweep_command", "train seeds times settings, and compare them"),
     "ablate": ("ablate:ablate_command", "put one of the articles' claims to the test"),
 }
 

@@ -13,7 +13,7 @@ from tabulate import tabulate
 
 from common.lab.report.figures import COLOURS, new_figure
 from common.lab.report.runs import RunData
-from common.lab.storage import replacing
+from common.lab.runs.storage import replacing
 
 MEASURES = {
     "score": "evaluation score (points a game)",

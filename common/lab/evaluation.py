@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
@@ -10,20 +10,18 @@ from pydantic.dataclasses import dataclass
 from scipy.special import stdtrit
 from tqdm import tqdm
 
-from common.flags import Parser, checked
-from common.lab.agents import load_agent
 from common.lab.play import new_game, play_out
-from common.lab.protocols import protocol_for
-from common.published import yardsticks
-from common.settings import Lowercase, Options, Seed, Whole
+from common.lab.runs.agents import load_agent
+from common.program.flags import parse
+from common.program.settings import Lowercase, Options, Seed, Whole
 
-AGENT_HELP = "a run folder, or a program's name for the agent that ships with it"
+AGENT = {"AGENT": "a run folder, or a program's name for the agent that ships with it"}
 
 
 @dataclass(frozen=True)
 class PlayOptions(Options):
-    protocol: Annotated[Literal["nature", "sticky"], Lowercase] | None = None
-    """The rules for an Atari game: nature, unless sticky is given."""
+    protocol: Annotated[str, Lowercase] | None = None
+    """The rules of scoring, where there is a choice. Atari has nature (the usual) and sticky."""
     seed: Seed = 0
     """The first game's seed."""
 
@@ -31,7 +29,7 @@ class PlayOptions(Options):
 @dataclass(frozen=True)
 class EvalOptions(PlayOptions):
     games: Annotated[Whole, Field(ge=1, le=100_000)] | None = None
-    """Games to play: unless given, 30 of Atari or 100 of MountainCar."""
+    """Games to play: unless given, the protocol's number."""
     json: bool = False
     """Print the result as JSON."""
 
@@ -41,7 +39,7 @@ def evaluate(
 ) -> dict[str, Any]:
     """Raw scores of whole games. `interval` is Student's 95% interval for their mean."""
     player = load_agent(agent)
-    rules = protocol_for(player.game, protocol)
+    rules = player.task.protocol(protocol)
     games = games or rules.games
     played = play_out(new_game(player, seed + i, protocol) for i in range(games))
     scores = np.array([game.score for game in tqdm(played, "games", games, False, disable=None)])
@@ -51,7 +49,7 @@ def evaluate(
         interval = [scores.mean() - margin, scores.mean() + margin]
     return {
         "agent": str(agent),
-        "game": player.game,
+        "game": player.task.name,
         "protocol": rules.name,
         "rules": rules.rules,
         "games": games,
@@ -61,7 +59,8 @@ def evaluate(
         "min": scores.min(),
         "max": scores.max(),
         "scores": scores.tolist(),
-        "reference": yardsticks(player.game),
+        "reference": player.task.references,
+        "reference_note": player.task.references_note,
     }
 
 
@@ -73,20 +72,13 @@ def describe(result: dict[str, Any]) -> str:
         f"mean      {result['mean']:.1f}{interval if result['interval'] else ''}",
         "median    {median:g}, range {min:g} to {max:g}".format(**result),
     ]
-    reference = result["reference"]
-    if "human" in reference:
-        published = "random {random:g}, human {human:g}, Nature DQN {dqn:g}".format(**reference)
-        lines.append(f"published {published} (under the nature protocol)")
-    elif reference:
-        lines.append("compare   " + ", ".join(f"{k} {v:g}" for k, v in reference.items()))
+    if scores := ", ".join(f"{who} {score:g}" for who, score in result["reference"].items()):
+        lines.append(f"compare   {scores} ({result['reference_note']})".removesuffix(" ()"))
     return "\n".join(lines)
 
 
 def eval_command(arguments: list[str]) -> None:
     """Score an agent over whole games, beside random, human and published scores."""
-    parser = Parser("dqn eval", eval_command.__doc__, EvalOptions)
-    parser.add_argument("agent", metavar="AGENT", help=AGENT_HELP)
-    typed = parser.values(arguments)
-    options = checked(EvalOptions, typed)
-    result = evaluate(typed["agent"], options.protocol, options.games, options.seed)
+    options, agent = parse("dqn eval", eval_command.__doc__, EvalOptions, arguments, **AGENT)
+    result = evaluate(agent, options.protocol, options.games, options.seed)
     print(json.dumps(result, indent=2) if options.json else describe(result))

@@ -10,9 +10,9 @@ from pydantic.dataclasses import dataclass
 from tabulate import tabulate
 
 from common.claims import FAILED, Claim
-from common.errors import UserError, note
-from common.flags import Parser, checked
-from common.settings import Options, Whole
+from common.program.errors import UserError, note
+from common.program.flags import parse
+from common.program.settings import Options, Whole
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,7 @@ def check_claims(seeds: int | None = None) -> list[Claim]:
 
 def reproduce_command(arguments: list[str]) -> None:
     """Run the programs, and set the articles' results beside ours."""
-    typed = Parser("dqn reproduce", reproduce_command.__doc__, ReproduceOptions).values(arguments)
-    options = checked(ReproduceOptions, typed)
+    options, _ = parse("dqn reproduce", reproduce_command.__doc__, ReproduceOptions, arguments)
     rows = check_claims(options.seeds)
     if options.json:
         print(json.dumps([row._asdict() for row in rows], indent=2))

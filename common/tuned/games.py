@@ -1,10 +1,12 @@
 """What the training loop asks of an environment: several games that step together."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from common.state import Resumable
+from common.program.state import Resumable, State
+from common.program.worker import Worker
 
 
 class Outcome(NamedTuple):
@@ -18,7 +20,7 @@ class Outcome(NamedTuple):
 
 
 class Games(Resumable):
-    actions: np.ndarray
+    """A step comes in two halves, so that games in another process play while the agent learns."""
 
     def step(self, actions: np.ndarray) -> Outcome:
         raise NotImplementedError
@@ -27,7 +29,6 @@ class Games(Resumable):
         """The first game's screen."""
         raise NotImplementedError
 
-    # A step comes in two halves, so that games in another process can play while the agent learns.
     def send(self, actions: np.ndarray) -> None:
         self.actions = actions
 
@@ -36,3 +37,23 @@ class Games(Resumable):
 
     def close(self) -> None:
         """Let go of anything that runs in the background."""
+
+
+class InWorker(Worker, Games):
+    """Games in another process. The emulator holds Python's lock, so a thread would not help."""
+
+    def __init__(self, make_games: Callable[[], Games]) -> None:
+        # After Ctrl-C we still need the worker, to save its games.
+        super().__init__(make_games, "the emulator's process", outlives_ctrl_c=True)
+
+    def render(self) -> np.ndarray:
+        return self.call("render")
+
+    def send(self, actions: np.ndarray) -> None:
+        self.request("step", actions)
+
+    def get_state(self) -> State:
+        return self.call("get_state")
+
+    def set_state(self, state: State) -> None:
+        self.call("set_state", state)

@@ -20,7 +20,7 @@ def flatten(x: tf.Tensor) -> tf.Tensor:
 
 
 def layer_norm(x: tf.Tensor) -> tf.Tensor:
-    """Give each example's units mean 0 and variance 1."""
+    """Layer normalisation (Ba et al. 2016): give each example's units mean 0 and variance 1."""
     centred = x - tf.reduce_mean(x, axis=1, keepdims=True)
     return centred * tf.rsqrt(tf.reduce_mean(tf.square(centred), axis=1, keepdims=True) + 1e-5)
 

@@ -2,26 +2,34 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from common.envs.task import Task
 from common.events import Update
 from common.graph import Session, new_graph, tf
-from common.state import Resumable
+from common.program.main import Weights
+from common.program.player import Player
+from common.program.state import Resumable
 from common.tuned.layers import dense
 from common.tuned.replay import NStepBatch
 from common.tuned.settings import TunedSettings
+from common.tuned.targets import Experiences, pick, td_loss, td_target
 
 
 @dataclass(frozen=True)
 class Network:
-    """What a problem supplies: the layers from a state to the last hidden one."""
+    """What a program supplies. `layers` lead from a state to the last hidden layer."""
 
     layers: Callable[[tf.Tensor], tf.Tensor]
     frame_shape: tuple[int, ...]
     frame_dtype: type
     n_actions: int
+    preprocess: Callable[[Any], np.ndarray] = np.array  # from an observation to a frame
     augment: Callable[[np.random.RandomState, np.ndarray], np.ndarray] = lambda _, states: states
+    target: Callable[[Any, Experiences], tf.Tensor] = td_target
+    loss: Callable[[Any, tf.Tensor], tf.Tensor] = td_loss
 
 
 class Learner(Resumable):
@@ -31,12 +39,14 @@ class Learner(Resumable):
         self.network, self.settings = network, settings
         self.learning_counter = 0
         with new_graph(settings.device, np.random.RandomState(settings.seed)) as device:
+            self.build_placeholders()
             self.build_networks()
+            self.build_optimiser()
             self.sess = Session(device, "primary_network")
             self.sess.run(tf.global_variables_initializer())
         self.sess.run(self.replacing_target_parameters)
 
-    def build_networks(self) -> None:
+    def build_placeholders(self) -> None:
         shape = [None, self.settings.frames, *self.network.frame_shape]
         self.s = tf.placeholder(self.network.frame_dtype, shape, "s")
         self.later_s = tf.placeholder(self.network.frame_dtype, shape, "later_s")
@@ -46,40 +56,38 @@ class Learner(Resumable):
         self.importance = tf.placeholder(tf.float32, [None], "importance")
         self.learning_rate = tf.placeholder(tf.float32, [], "learning_rate")
 
+    def build_networks(self) -> None:
         with tf.variable_scope("primary_network"):
             self.hidden = self.network.layers(self.s)
             self.qeval = self.q_head(self.hidden)
         with tf.variable_scope("target_network"):
             self.qt = self.q_head(self.network.layers(self.later_s))
+        with tf.variable_scope("primary_network", reuse=True):  # runs only if the target uses it
+            self.later_q = self.q_head(self.network.layers(self.later_s))
         primary, target = map(tf.global_variables, ["primary_network", "target_network"])
         self.replacing_target_parameters = tf.group(*map(tf.assign, target, primary, strict=True))
 
+    def build_optimiser(self) -> None:
+        batch = Experiences(
+            self.actions, self.returns, self.discounts, self.qeval, self.later_q, self.qt
+        )
         with tf.variable_scope("loss"):
-            chosen = tf.one_hot(self.actions, self.network.n_actions)
-            q_acted = tf.reduce_sum(self.qeval * chosen, axis=1)
-            q_best = tf.reduce_max(self.qeval, axis=1)
-
-            # V(s) = (1 - c) max Q_target(s, .) + c mean Q_target(s, .), where c is the caution
-            best, mean = tf.reduce_max(self.qt, axis=1), tf.reduce_mean(self.qt, axis=1)
-            later_value = best + self.settings.caution * (mean - best)
-            # y = r_1 + ... + gamma^(n-1) r_n + gamma^n V(s_n)
-            qtarget = self.returns + self.discounts * later_value
-            # y <- y - alpha (max Q(s, .) - Q(s, a)), which leaves the best action's value as it is
-            qtarget -= self.settings.action_gap * (q_best - q_acted)
-
-            self.errors = tf.stop_gradient(qtarget) - q_acted
-            self.loss = tf.reduce_mean(self.importance * tf.square(self.errors))
-            self.mean_q = tf.reduce_mean(q_best)
+            qtarget = tf.stop_gradient(self.network.target(self.settings, batch))
+            self.td_errors = qtarget - pick(self.qeval, self.actions)
+            losses = self.network.loss(self.settings, self.td_errors)
+            self.loss = tf.reduce_mean(self.importance * losses)
+            self.mean_q = tf.reduce_mean(tf.reduce_max(self.qeval, axis=1))
 
         with tf.variable_scope("optimiser"):
             adam = tf.train.AdamOptimizer(self.learning_rate, epsilon=1e-5)
-            self.train = adam.minimize(self.loss, var_list=primary)
+            self.train = adam.minimize(self.loss, var_list=tf.global_variables("primary_network"))
 
     def q_head(self, hidden: tf.Tensor) -> tf.Tensor:
         # The last weights start small, so that the first targets are not mostly noise.
         q = dense(hidden, self.network.n_actions, "q", scale=0.01)
         if not self.settings.dueling:
             return q
+        # Q(s, a) = V(s) + A(s, a) - mean A(s, .) (Wang et al. 2016)
         advantage = q - tf.reduce_mean(q, axis=1, keepdims=True)
         return dense(hidden, 1, "value", scale=0.01) + advantage
 
@@ -90,7 +98,7 @@ class Learner(Resumable):
         return self.sess.run(self.hidden, {self.s: states})
 
     def fit(self, batch: NStepBatch, learning_rate: float) -> tuple[Update, np.ndarray]:
-        """Take one step of Adam. Also returns how wrong the network was about each experience."""
+        """Take one step of Adam. Also returns each experience's TD error."""
         feeds = {
             self.s: batch.s,
             self.actions: batch.actions,
@@ -100,11 +108,17 @@ class Learner(Resumable):
             self.importance: batch.importance,
             self.learning_rate: learning_rate,
         }
-        fetches = [self.train, self.loss, self.mean_q, self.errors]
-        _, loss, mean_q, errors = self.sess.run(fetches, feeds)
+        fetches = [self.train, self.loss, self.mean_q, self.td_errors]
+        _, loss, mean_q, td_errors = self.sess.run(fetches, feeds)
 
         self.learning_counter += 1
         due = self.learning_counter % self.settings.parameter_changing_pointer == 0
         if due or not self.settings.target_network:  # a copy that is never behind is no copy
             self.sess.run(self.replacing_target_parameters)
-        return Update(float(loss), float(mean_q)), errors
+        return Update(float(loss), float(mean_q)), td_errors
+
+
+def trained(network: Network, settings: TunedSettings, weights: Weights, task: Task) -> Player:
+    learner = Learner(network, settings)
+    learner.sess.set_weights(weights)
+    return Player(task, learner.q_values, network.preprocess, settings.frames, learner.features)

@@ -6,14 +6,14 @@ import numpy as np
 
 from common.epsilon import linear
 from common.events import Episode, Events, SavePoint, Step, Tally, Update
-from common.state import Resumable
+from common.program.state import Resumable
 from common.tuned.games import Games
 from common.tuned.learner import Learner, Network
 from common.tuned.replay import Replay
 from common.tuned.settings import TunedSettings
 
 PRINT_EVERY = 25  # episodes
-LONG_HOLD = 40  # steps, once a game has run out of patience
+LONG_HOLD = 40  # the most repeats of a random action, in a game with no recent reward
 
 
 class Agent(Resumable):
@@ -29,7 +29,10 @@ class Agent(Resumable):
         self.steps_to_hold = np.zeros(settings.envs, int)
 
     def epsilon_greedy(self, epsilon: float) -> tuple[np.ndarray, np.ndarray]:
-        """An action for each game, and which of them differ from the greedy one."""
+        """An action for each game, and which of them differ from the greedy one.
+
+        Temporally extended epsilon-greedy (Dabney et al. 2021): a random action may be repeated.
+        """
         q = self.learner.q_values(self.memory.newest_states())
         envs, n_actions = q.shape
         starting = (self.steps_to_hold <= 0) & (self.rng.random_sample(envs) < epsilon)
@@ -46,8 +49,8 @@ class Agent(Resumable):
     def learn(self, learning_rate: float) -> Update:
         batch = self.memory.sample(self.rng, self.settings.batch_size)
         varied = batch._replace(s=self.network.augment(self.rng, batch.s))
-        update, errors = self.learner.fit(varied, learning_rate)
-        self.memory.reprioritise(batch, errors)
+        update, td_errors = self.learner.fit(varied, learning_rate)
+        self.memory.reprioritise(batch, td_errors)
         return update
 
 
@@ -55,12 +58,12 @@ def train(agent: Agent, settings: TunedSettings, start: Tally) -> Events:
     games = agent.games
     episode, total_steps = start.episodes, start.total_steps
     learn_start = max(settings.learn_start, (settings.n_step + 1) * settings.envs)
-    assert settings.decay_steps
+    decay_steps = settings.decay_steps or settings.steps
 
     with closing(games):
         while True:
             epsilon = linear(1.0, settings.final_epsilon, settings.exploration_steps, total_steps)
-            rate_share = linear(1.0, settings.final_rate_share, settings.decay_steps, total_steps)
+            rate_share = linear(1.0, settings.final_rate_share, decay_steps, total_steps)
             yield Step(games.render, epsilon, settings.envs)
 
             actions, explored = agent.epsilon_greedy(epsilon)

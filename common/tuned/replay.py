@@ -1,15 +1,14 @@
-"""Experience replay with n-step returns, which draws surprising experiences more often."""
+"""Prioritised experience replay (Schaul et al. 2016), with n-step returns (Watkins 1989)."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from common.memory import FrameRing
+from common.memory import FrameRing, Shape
 from common.tuned.games import Outcome
 from common.tuned.settings import TunedSettings
 
-CANDIDATES = 16  # drawn evenly for each place in a batch, then sifted by priority
+CANDIDATES = 16  # drawn uniformly for each place in a batch, then resampled by priority
 
 
 class NStepBatch(NamedTuple):
@@ -27,7 +26,7 @@ class NStepBatch(NamedTuple):
 class Replay(FrameRing):
     remembered = (*FrameRing.remembered, "explored", "priorities")
 
-    def __init__(self, settings: TunedSettings, shape: tuple[int, ...], dtype: DTypeLike) -> None:
+    def __init__(self, settings: TunedSettings, shape: Shape, dtype: type) -> None:
         super().__init__(settings.memory_length, settings.envs, settings.frames, shape, dtype)
         self.n_step, self.gamma, self.priority = settings.n_step, settings.gamma, settings.priority
         self.explored = np.zeros_like(self.terminals)
@@ -48,24 +47,25 @@ class Replay(FrameRing):
     def sample(self, rng: np.random.RandomState, size: int) -> NStepBatch:
         if not self.priority:
             return self.batch_at(*self.draw(rng, size, self.n_step), importance=np.ones(size))
-        # Sifting a few candidates comes close to prioritised replay, and needs no sum tree.
+        # Resampling a few candidates comes close to drawing from all, and needs no sum tree.
         times, games = self.draw(rng, size * CANDIDATES, self.n_step)
         priorities = self.priorities[times % self.length, games]
         line = priorities.cumsum()
         kept = line.searchsorted(rng.uniform(0, line[-1], size))
-        importance = priorities[kept] ** -0.5  # this undoes half of the bias
+        # Importance-sampling weights, with beta = 0.5.
+        importance = priorities[kept] ** -0.5
         return self.batch_at(times[kept], games[kept], importance / importance.mean())
 
-    def reprioritise(self, batch: NStepBatch, errors: np.ndarray) -> None:
-        self.priorities[batch.slots] = (np.abs(errors) + 0.01) ** self.priority
+    def reprioritise(self, batch: NStepBatch, td_errors: np.ndarray) -> None:
+        self.priorities[batch.slots] = (np.abs(td_errors) + 0.01) ** self.priority
 
     def batch_at(self, times: np.ndarray, games: np.ndarray, importance: np.ndarray) -> NStepBatch:
         k = np.arange(self.n_step)
         steps = (times[:, None] + 1 + k) % self.length, games[:, None]
         terminals = self.terminals[steps]
 
-        # A return ends with its episode. It also stops short of an exploring action, since Q is
-        # the value of acting greedily from the second step on.
+        # A return ends with its episode. It also stops short of an exploring action (Watkins's
+        # cut), since Q is the value of acting greedily from the second step on.
         cut = (self.ages[steps] == 0) | self.explored[steps]
         cut[:, 0] = False
         cut[:, 1:] |= terminals[:, :-1]

@@ -1,11 +1,12 @@
 """Every way in which the tuned programs depart from the articles, and why."""
 
-from typing import Annotated, ClassVar
+from dataclasses import replace
+from typing import Annotated, Self
 
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from common.settings import (
+from common.program.settings import (
     BatchSize,
     Count,
     Few,
@@ -41,15 +42,20 @@ class TunedSettings(TrainingSettings):
     updates: Few = 1
     """Updates for each step that the games take together."""
     n_step: Few = 10
-    """Real rewards in a target before it turns to an estimate: credit reaches its cause sooner."""
+    """n-step returns (Watkins 1989): real rewards in a target before it turns to an estimate.
+    Credit then reaches its cause sooner."""
     priority: Fraction = 0.6
-    """How strongly replay favours what the network got wrong. Most steps have nothing to teach."""
+    """Prioritised replay's alpha (Schaul et al. 2016): how strongly it favours large TD errors.
+    Most steps have nothing to teach."""
     action_gap: Annotated[float, Field(ge=0, lt=1)] = 0.5
-    """Advantage learning: push worse actions further down, so that noise seldom reorders them."""
+    """Advantage learning (Bellemare et al. 2016). It widens the gap to worse actions, so noise
+    seldom reorders them."""
     caution: Fraction = 0.0
-    """Value a later state as if the agent slipped this often, so that it leaves a margin."""
+    """An Expected SARSA target (van Seijen et al. 2009), for an epsilon-greedy policy with this
+    epsilon. The agent then leaves a margin for mistakes."""
     dueling: bool = True
-    """Q = value + advantage, so that every experience teaches the value to all the actions."""
+    """A dueling network (Wang et al. 2016): Q = value + advantage, so every experience teaches
+    the value to all the actions."""
 
     learning_rate: Rate = 1.6e-3
     """Adam's step size at the start."""
@@ -59,13 +65,14 @@ class TunedSettings(TrainingSettings):
     """Steps over which the rate falls. Unless given, it is --steps as the run starts."""
 
     final_epsilon: Fraction = 0.005
-    """The chance of a random action at the end. It is low, since one slip can end a good run."""
+    """The chance of a random action at the end. It is low, since one mistake can end a good run."""
     exploration_steps: Positive = 12_000
     """Steps over which epsilon falls from 1."""
     hold: Few = 1
-    """A random action is held for up to this many steps. Dithering never climbs a hill."""
+    """Temporally extended epsilon-greedy (Dabney et al. 2021): repeat a random action for up to
+    this many steps. Single random steps never climb a hill."""
     patience: Count = 500
-    """Steps with no reward before a game's holds grow long, to reach a distant one. 0 is never."""
+    """After this many steps with no reward, repeat random actions for up to 40. 0 is never."""
 
     replay: bool = True
     """Off, the agent learns only from its newest batch of steps. For experiments."""
@@ -74,10 +81,8 @@ class TunedSettings(TrainingSettings):
     frames: Frames = 4
     """Observations in a state."""
 
-    unrecorded: ClassVar = {"patience": 0}
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "decay_steps", self.decay_steps or self.steps)
+    def at_start(self) -> Self:
+        return replace(self, decay_steps=self.decay_steps or self.steps)
 
     @property
     def memory_length(self) -> int:

@@ -10,8 +10,8 @@ import numpy as np
 from IPython.display import Image, Markdown, display
 from matplotlib.figure import Figure
 
-from common.lab.gif import write_gif
 from common.lab.report.figures import Exhibit, image_bytes
+from common.lab.watching.gif import write_gif
 
 
 def source(*things: Any) -> None:

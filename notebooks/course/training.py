@@ -8,10 +8,10 @@ from typing import Any
 
 from IPython.display import display
 
-from common.errors import UserError
 from common.lab.report.curves import curve
 from common.lab.report.runs import RunData, read_run
-from common.lab.sweep import plan
+from common.lab.sweeps.sweep import plan
+from common.program.errors import UserError
 from course.showing import image
 
 REDRAW_SECONDS = 4

@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from common.lab import programs
-from common.lab.agents import bundled
 from common.lab.report.figures import COLOURS, new_figure
 from common.lab.report.runs import RunData, grouped
+from common.lab.runs.agents import bundled
 
 MEASURES = {
     "score": "score (points a game)",

@@ -14,7 +14,8 @@ def diagnose(run: RunData) -> Iterator[str]:
         return
 
     # With rewards of size 1 at most, no true value can be beyond 1 + gamma + gamma^2 + ...
-    bound = 1 / (1 - run.gamma) if run.gamma < 1 else np.inf
+    gamma = run.task.gamma
+    bound = 1 / (1 - gamma) if gamma < 1 else np.inf
     late_q = run.late_q
     if abs(late_q) > 2 * bound:
         yield (
@@ -38,7 +39,7 @@ def diagnose(run: RunData) -> Iterator[str]:
         )
 
     epsilon = log["epsilon"][-1]
-    at_random = 1 - epsilon if run.settings.epsilon_is_greedy else epsilon
+    at_random = 1 - epsilon if epsilon > log["epsilon"][0] else epsilon
     if at_random > 0.5:
         yield (
             f"The agent is still acting at random, in {at_random:.0%} of its steps, so these "

@@ -1,7 +1,6 @@
 """Puts the figures and the findings on one HTML page that needs nothing else."""
 
 import base64
-from importlib.metadata import entry_points
 from pathlib import Path
 
 import numpy as np
@@ -9,17 +8,16 @@ from jinja2 import Environment, FileSystemLoader
 from matplotlib.figure import Figure
 from pydantic.dataclasses import dataclass
 
-from common.errors import UsageError
-from common.flags import Parser, checked
-from common.lab.agents import load_agent
-from common.lab.evaluation import AGENT_HELP
+from common.lab.evaluation import AGENT
 from common.lab.report.curves import CLOCKS, MEASURES, curve, normal_band
 from common.lab.report.diagnosis import diagnose
 from common.lab.report.figures import Exhibit, image_bytes
 from common.lab.report.runs import RunData, grouped, read_runs
-from common.lab.storage import replacing
-from common.player import MOUNTAIN_CAR
-from common.settings import Options
+from common.lab.runs.agents import load_agent
+from common.lab.runs.storage import replacing
+from common.program.errors import UsageError
+from common.program.flags import Parser, checked
+from common.program.settings import Options
 
 
 @dataclass(frozen=True)
@@ -33,8 +31,7 @@ def exhibits(run: RunData) -> list[Exhibit]:
     if not run.folder.weights_file.exists():
         return []
     agent = load_agent(run.folder.path)
-    problem = MOUNTAIN_CAR if agent.game == MOUNTAIN_CAR else "atari"
-    return list(entry_points(group="dqn.pictures")[problem].load()(run, agent))
+    return list(agent.task.pictures(run, agent))
 
 
 def data_url(picture: Figure | bytes) -> str:
@@ -61,7 +58,7 @@ def write_report(runs: list[RunData], out: Path) -> None:
 def report_command(arguments: list[str]) -> None:
     """Write one HTML page about one or more runs: how they went, and what was learned."""
     parser = Parser("dqn report", report_command.__doc__, ReportOptions)
-    parser.add_argument("agents", metavar="DIR", nargs="+", help=f"{AGENT_HELP}; or a sweep")
+    parser.add_argument("agents", metavar="DIR", nargs="+", help=f"{AGENT['AGENT']}; or a sweep")
     typed = parser.values(arguments)
     first, *others = map(Path, typed["agents"])
     home = first if first.is_dir() and not others else Path()

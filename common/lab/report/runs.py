@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from common.lab.agents import find_run
-from common.lab.folder import Record, RunFolder
-from common.program import Program
-from common.settings import TrainingSettings
+from common.envs.task import Task
+from common.lab.runs.agents import find_run
+from common.lab.runs.folder import Record, RunFolder
+from common.program.main import Program
+from common.program.settings import TrainingSettings
 
 INCIDENTAL = ("seed", "device", "threads")  # runs that differ only in these are repeats
 
@@ -28,9 +29,8 @@ class RunData(NamedTuple):
         return {"program": self.record.program, **settings}
 
     @property
-    def gamma(self) -> float:
-        settings = vars(self.settings)
-        return settings["gamma" if "gamma" in settings else "discount"]
+    def task(self) -> Task:
+        return self.program.task(self.settings)
 
     @property
     def late_q(self) -> float:

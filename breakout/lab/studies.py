@@ -1,0 +1,24 @@
+"""The studies of `dqn ablate` on Breakout. setup.cfg gives each its name."""
+
+from common.lab.ablate import REPLAY_ARMS, REPLAY_CLAIM, Study
+
+BRIEF = 80_000  # steps: about a minute on one core
+OFF = {"n_step": 1, "priority": 0, "action_gap": 0, "shift": 0} | dict.fromkeys(
+    ["dueling", "differences", "pool", "bypass", "layer_norm", "life_ends"], False
+)
+
+replay = Study(REPLAY_CLAIM, "breakout.tuned", 3, BRIEF, REPLAY_ARMS)
+frames = Study(
+    "One frame cannot show motion.",
+    "breakout.tuned",
+    3,
+    BRIEF,
+    {f"frames={n}": {"frames": n} for n in (1, 2, 4)},
+)
+improvements = Study(
+    "Each change that breakout.tuned makes is worth having.",
+    "breakout.tuned",
+    3,
+    260_000,  # a whole run, since several changes pay only late
+    {"all": {}} | {f"without {name}": {name: off} for name, off in OFF.items()},
+)

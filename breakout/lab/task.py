@@ -1,0 +1,77 @@
+"""Any Atari game, as the lab scores and draws it."""
+
+import csv
+from functools import partial
+from pathlib import Path
+from pkgutil import resolve_name
+from statistics import fmean
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from common.envs.atari import FRAMES_A_SECOND, Atari, find_game, first_look
+from common.envs.task import FrameSkip, Protocol, Task
+
+REFERENCE = Path(__file__).with_name("reference")
+PROTOCOLS: dict[str, tuple[str, dict[str, Any]]] = {
+    "nature": (
+        "up to 30 no-ops, epsilon 0.05, 18,000 frames at most, no sticky actions",
+        {"epsilon": 0.05, "noops": 30, "frame_limit": 18_000},
+    ),
+    "sticky": (
+        "sticky actions 0.25, epsilon 0.001, 108,000 frames at most",
+        {"epsilon": 0.001, "noops": 0, "frame_limit": 108_000, "sticky": 0.25},
+    ),
+}
+
+
+class ScoredGame(gym.Env[np.ndarray, int]):
+    """A game in which the protocol replaces a share `epsilon` of the actions with random ones."""
+
+    def __init__(self, game: str, frame_skip: FrameSkip, epsilon: float, **rules: Any) -> None:
+        self.new_console = lambda rng: Atari(game, rng, frame_skip, **rules)
+        self.epsilon = epsilon
+        frames = frame_skip if isinstance(frame_skip, int) else fmean(range(*frame_skip))
+        self.metadata = {"render_fps": FRAMES_A_SECOND / frames}
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, Any]:
+        self.console = self.new_console(np.random.RandomState(seed))
+        self.screen = self.console.reset()
+        return self.screen, {}
+
+    def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        console, lives = self.console, self.console.ale.lives()
+        if console.rng.random_sample() < self.epsilon:
+            action = console.rng.randint(len(console.buttons))
+        self.screen, points = console.step(action)
+        return self.screen, points, console.over, False, {"lost_life": console.ale.lives() < lives}
+
+    def render(self) -> Any:
+        return self.screen.repeat(2, axis=0).repeat(2, axis=1)
+
+
+def nature_scores() -> dict[str, dict[str, float]]:
+    """Scores by game, from Mnih et al. (2015), Extended Data Table 2."""
+    columns = {"random": "random", "human": "human", "Nature DQN": "dqn"}
+    rows = csv.DictReader((REFERENCE / "nature_scores.csv").read_text("utf-8").splitlines())
+    return {find_game(r["game"]): {who: float(r[c]) for who, c in columns.items()} for r in rows}
+
+
+def atari(game: str, frame_skip: FrameSkip, max_pool: bool = False, **learning: Any) -> Task:
+    make_env = partial(ScoredGame, game, frame_skip, max_pool=max_pool)
+    return Task(
+        game,
+        first_look(game)[1],
+        [
+            Protocol(k, text, 30, partial(make_env, **rules))
+            for k, (text, rules) in PROTOCOLS.items()
+        ],
+        nature_scores().get(game, {}),
+        "published, under the nature protocol",
+        # Imported only for a report, since Matplotlib is slow to load.
+        lambda run, agent: resolve_name("breakout.lab.pictures:pictures")(run, agent),
+        frame_skip,
+        max_pool,
+        **learning,
+    )

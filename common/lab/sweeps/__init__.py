@@ -1,0 +1,1 @@
+"""`dqn sweep`: many runs, here or on a cluster."""

@@ -1,0 +1,1 @@
+"""`dqn watch`: games as pictures."""

@@ -1,0 +1,41 @@
+"""A trained agent, reduced to what it takes to play."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from common.memory import History
+
+if TYPE_CHECKING:  # Gymnasium is slow to import, and `dqn --help` needs none of it
+    from common.envs.task import Task
+
+
+@dataclass
+class Player:
+    """Takes the environment's own observations, one for each agent step, and acts greedily."""
+
+    task: Task
+    evaluate: Callable[[np.ndarray], np.ndarray]  # (batch, frames, ...) to (batch, actions)
+    preprocess: Callable[[Any], np.ndarray] = np.array
+    frames: int = 1
+    features: Callable[[np.ndarray], np.ndarray] | None = None  # the last hidden layer
+
+    def __post_init__(self) -> None:
+        self.frame_skip, self.max_pool = self.task.frame_skip, self.task.max_pool
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the last game."""
+        self.history = History(self.frames)
+        self.q_values = np.empty(0)
+
+    def see(self, observation: Any) -> np.ndarray:
+        """Take in the next observation, and return the state that it completes."""
+        self.history.add(self.preprocess(observation))
+        return np.array(self.history.frames)
+
+    def act(self, observation: Any) -> int:
+        self.q_values = self.evaluate(self.see(observation)[np.newaxis])[0]
+        return int(self.q_values.argmax())

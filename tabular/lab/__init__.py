@@ -1,0 +1,1 @@
+"""What only the `dqn` command needs of this problem."""

@@ -1,0 +1,90 @@
+"""The tuned learner's equations, on numbers that can be checked by hand."""
+
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pytest
+
+from common.events import Step, Tally
+from common.graph import tf
+from common.tuned.games import Outcome
+from common.tuned.learner import Learner
+from common.tuned.replay import NStepBatch, Replay
+from common.tuned.settings import TunedSettings
+from common.tuned.targets import Experiences, td_loss, td_target
+from mountain_car import tuned
+
+BATCH = {
+    "actions": [0, 1],
+    "returns": [1.0, 2.0],
+    "discounts": [0.5, 0.0],  # the second experience ends its episode
+    "q": [[3.0, 7.0], [1.0, 5.0]],
+    "later_q": [[9.0, 0.0], [9.0, 0.0]],
+    "later_q_target": [[2.0, 6.0], [10.0, 20.0]],
+}
+
+
+def computed(build):
+    with tf.Graph().as_default(), tf.Session() as sess:
+        return sess.run(build()).tolist()
+
+
+@pytest.mark.parametrize(
+    ("changes", "first"),
+    [
+        ({}, 1 + 0.5 * 6),
+        ({"caution": 0.25}, 1 + 0.5 * (0.75 * 6 + 0.25 * 4)),
+        ({"action_gap": 0.25}, 1 + 0.5 * 6 - 0.25 * (7 - 3)),
+    ],
+)
+def test_the_target(changes, first):
+    settings = TunedSettings(**{"action_gap": 0} | changes)
+    tensors = map(tf.constant, BATCH.values())
+    assert computed(lambda: td_target(settings, Experiences(*tensors))) == [first, 2]
+
+
+def test_the_loss():
+    assert computed(lambda: td_loss(TunedSettings(), tf.constant([0.5, -3.0]))) == [0.25, 9]
+
+
+def test_an_update_weighs_each_error_and_takes_its_target_from_the_target_network():
+    learner = Learner(tuned.NETWORK, tuned.Settings(action_gap=0))
+    state = {k: np.zeros_like(v) for k, v in learner.sess.get_state().items() if "/" in k}
+    state["primary_network/value/b"] += 1
+    state["target_network/value/b"] += 4
+    learner.sess.set_state(learner.sess.get_state() | state)
+    s = np.zeros((2, 1, 2))
+    batch = NStepBatch(s, [0, 1], [1, 2], [0.5, 0], s, importance=[0.5, 1.5], slots=None)
+    update, td_errors = learner.fit(batch, learning_rate=0)
+    assert td_errors.tolist() == [1 + 0.5 * 4 - 1, 2 - 1]
+    assert update.loss == (0.5 * 2**2 + 1.5 * 1**2) / 2
+
+
+def test_priorities_decide_how_often_an_experience_comes_and_how_much_it_counts():
+    replay = Replay(TunedSettings(envs=2, n_step=1, frames=1, priority=0.5), (), int)
+    no, rng = np.zeros(2, bool), np.random.RandomState(0)
+    for _ in range(2):
+        replay.add(no, no, Outcome([0, 1], no, no, no, []))
+    both = replay.batch_at(np.array([0, 0]), np.array([0, 1]), None)
+    replay.reprioritise(both, np.array([0.99, -15.99]))  # priorities 1 and 4
+    batch = replay.sample(rng, 4000)
+    second = batch.s[:, 0] == 1
+    assert second.mean() == pytest.approx(4 / 5, abs=0.02)
+    assert batch.importance[~second][0] / batch.importance[second][0] == pytest.approx(2)
+
+
+def test_epsilon_falls_from_one_to_its_floor():
+    settings = tuned.Settings(envs=10, exploration_steps=40, final_epsilon=0.2)
+    events = tuned.train(tuned.build(settings), settings, Tally())
+    epsilons = islice((event.epsilon for event in events if isinstance(event, Step)), 6)
+    assert list(epsilons) == pytest.approx([1, 0.8, 0.6, 0.4, 0.2, 0.2])
+
+
+def test_settings_are_plain_data(monkeypatch):
+    from breakout.tuned import Settings
+
+    with monkeypatch.context() as patch:
+        patch.setattr("ale_py.ALEInterface", None)
+        changed = replace(Settings(game="krull"), game="pong", steps=500)
+    assert (changed.at_start().turn, changed.at_start().decay_steps) == (True, 500)
