@@ -2,7 +2,7 @@ BIN = .venv/bin
 JOBS ?= breakout pong mountain_car throughput commands evaluation logging checkpoints \
 	long_logs sweeps one_by_one
 
-.PHONY: run test lint bench notebooks outputs
+.PHONY: run test test-windows lint bench notebooks outputs
 
 run: .venv/installed
 	$(BIN)/dqn reproduce
@@ -13,11 +13,19 @@ notebooks: .venv/installed
 
 # Runs the notebooks afresh, and stores their outputs in them.
 outputs: .venv/installed
-	rm -rf notebooks/runs
-	$(BIN)/jupyter execute --inplace notebooks/*.ipynb
+	rm -rf notebooks/runs notebooks/zh/runs
+	$(BIN)/python notebooks/course/twins.py
+	$(BIN)/jupyter execute --inplace notebooks/*.ipynb notebooks/zh/*.ipynb
 
 test: .venv/installed
 	$(BIN)/pytest -n 2
+
+# Wine needs pipes, not a terminal or a file, for Python's output.
+test-windows: .venv/installed
+	bash .ci/wine install
+	for page in 936 1252; do \
+		bash -o pipefail -c "bash .ci/wine $$page -m pytest tests/test_windows.py </dev/null 2>&1 | cat" || exit; \
+	done
 
 lint: .venv/installed
 	$(BIN)/ruff check .

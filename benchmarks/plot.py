@@ -14,8 +14,8 @@ from common.lab.comparison import arms_figure
 from common.lab.play import new_game
 from common.lab.report.figures import COLOURS, new_figure
 from common.lab.report.runs import read_run
+from common.lab.watching.drawing import pictures
 from common.lab.watching.gif import write_gif
-from common.lab.watching.watch import pictures
 
 HERE = Path(__file__).parent
 IMAGES = HERE.parent / "docs" / "images"

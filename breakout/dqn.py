@@ -124,7 +124,7 @@ def train(dqn: DQN, settings: Settings, start: Tally) -> Events:
         s = s_rec.get()
         episode_reward = 0.0
         while True:
-            yield Step(env.render, dqn.epsilon)
+            yield Step(env.render, dqn.epsilon, random_share=1 - dqn.epsilon)
             action = dqn.epsilon_greedy(s)
             screen, reward, terminate, _, _ = env.step(action)
             obs_ = preprocessing_image(screen)
@@ -150,7 +150,8 @@ def train(dqn: DQN, settings: Settings, start: Tally) -> Events:
 
 def task(settings: Settings) -> Task:
     stored = min(settings.memory_size, settings.budget)
-    return atari("breakout", V0_FRAME_SKIP, gamma=settings.gamma, memory_bytes=stored * 80 * 80)
+    learning = {"gamma": settings.gamma, "largest_reward": 7, "memory_bytes": stored * 80 * 80}
+    return atari("breakout", V0_FRAME_SKIP, False, **learning)
 
 
 def player(settings: Settings, weights: Weights) -> Player:

@@ -217,6 +217,7 @@ def task(settings: Settings) -> Task:
         gym.spec(settings.env_name).kwargs["game"],
         V0_FRAME_SKIP,
         gamma=settings.discount,
+        largest_reward=max(-settings.min_reward, settings.max_reward),
         memory_bytes=min(settings.memory_size, settings.budget) * prod(settings.screen),
         learning_signal=lambda points, lost_life: (clip(points - lost_life, settings), lost_life),
     )

@@ -31,7 +31,7 @@ def find_env(typed: str) -> str:
         if name.endswith("-v0") and spec.kwargs.get("frameskip") == V0_FRAME_SKIP
     }
     if typed.lower() not in names:
-        raise unknown("--env-name", typed, names.values())
+        raise unknown("--env-name", typed, names.values(), "give one such as Pong-v0")
     return names[typed.lower()]
 
 
@@ -44,7 +44,7 @@ class Settings(TrainingSettings):
     screen_width: ScreenSide = 84
     """Columns of a frame."""
     pixel_scale: Rate = 1.0
-    """What white is worth to the network. At 1 the ball is too faint to learn from (erratum 32)."""
+    """What white is worth to the network. At 1 the ball is very faint (erratum 32)."""
     history_length: Annotated[Whole, Field(ge=1, le=16)] = 4
     """Frames in a state."""
     random_start: Annotated[Whole, Field(ge=0, le=1000)] = 30

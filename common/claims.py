@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from common.events import Episode, Events, Tally
+from common.program.machine import cores
 
 EXACT, WITHIN, FAILED = "exact", "within the old stack's spread", "FAILED"
 SIGNIFICANCE = 0.01
@@ -46,7 +47,7 @@ def compare_runs(claim: str, total_of: Callable[[int], int], seeds: int, old: li
     """Do our runs' total steps come from the same distribution as the old stack's?"""
     from scipy.stats import ks_2samp  # slow to import, and only --seeds needs it
 
-    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+    with ProcessPoolExecutor(cores(), multiprocessing.get_context("spawn")) as pool:
         totals = list(pool.map(total_of, range(seeds)))
     p = ks_2samp(totals, old).pvalue
     article = f"reference data: median {np.median(old):,.0f} of {np.size(old)} runs"

@@ -10,12 +10,17 @@ from common.program.errors import UserError
 from common.program.state import Resumable
 
 
+class Diverged(UserError):
+    """The loss or the weights are no longer numbers."""
+
+
 class Step(NamedTuple):
     """The agent is about to act. This stands where the listings call `env.render()`."""
 
     render: Callable[[], Any]
     epsilon: float  # as the program counts it
     games: int = 1  # that take this step together
+    random_share: float | None = None  # of the steps, where that is not epsilon
 
 
 class Update(NamedTuple):
@@ -68,4 +73,4 @@ class Tally(Resumable):
                     return
 
     def diverged(self, symptom: str) -> UserError:
-        return UserError(f"{symptom} at step {self.total_steps:,}; try a lower --learning-rate")
+        return Diverged(f"{symptom} at step {self.total_steps:,}; try a lower --learning-rate")

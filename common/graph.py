@@ -3,12 +3,13 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-import psutil
 
 from common.program.errors import UsageError
+from common.program.machine import cores
 from common.program.quiet import config_pb2, tf, without_chatter
 from common.program.state import Resumable, State
 
@@ -17,7 +18,7 @@ __all__ = ["CORES", "Session", "choose_device", "new_graph", "tf"]
 # Results depend on the number of threads. Without this, a process's first session fixes it for all.
 os.environ["TF_OVERRIDE_GLOBAL_THREADPOOL"] = "1"
 
-CORES = min(psutil.cpu_count(logical=False) or 1, 8)
+CORES = min(cores(), 8)
 
 
 def choose_device(wanted: str) -> str:
@@ -44,14 +45,9 @@ def new_graph(device: str, rng: np.random.RandomState) -> Iterator[str]:
     """
     seed = int(np.asarray(list(rng.get_state())[1])[-1])
     device = choose_device(device)
-    verbosity = tf.logging.get_verbosity()
-    tf.logging.set_verbosity(tf.logging.ERROR)  # every TensorFlow 1 name is "deprecated"
-    try:
-        with tf.Graph().as_default(), tf.device(f"/{device}"):
-            tf.set_random_seed(seed)
-            yield device
-    finally:
-        tf.logging.set_verbosity(verbosity)
+    with tf.Graph().as_default(), tf.device(f"/{device}"):
+        tf.set_random_seed(seed)
+        yield device
 
 
 def session_config(device: str, threads: int) -> tf.ConfigProto:
@@ -106,8 +102,17 @@ class Session(tf.Session, Resumable):
             (options.fetch if fetched else options.target).append(node.name)
         compiled = self._make_callable_from_options(options)
 
+        @lru_cache
+        def check(*shapes: tuple[int, ...]) -> None:
+            for feed, shape in zip(feeds, shapes, strict=True):
+                if not feed.shape.is_compatible_with(shape):
+                    wrong = f"Cannot feed value of shape {shape} for Tensor {feed.name}"
+                    raise ValueError(f"{wrong}, which has shape {feed.shape}")
+
         def call(*values: Any) -> list[Any]:
-            results = iter(compiled(*map(np.asarray, values, dtypes, strict=True)))
+            arrays = list(map(np.asarray, values, dtypes, strict=True))
+            check(*[array.shape for array in arrays])
+            results = iter(compiled(*arrays))
             return [next(results)[()] if fetched else None for fetched in is_tensor]
 
         return call

@@ -33,7 +33,7 @@ class FrameRing(Resumable):
         self.length, self.games, self.history = length, games, history
         self.time = 0
         self.frames: np.ndarray = np.zeros((length, games, *shape), dtype)  # takes RAM as it fills
-        self.actions = np.zeros((length, games), np.int8)
+        self.actions = np.zeros((length, games), np.int16)
         self.rewards = np.zeros((length, games), np.float32)
         self.terminals = np.zeros((length, games), bool)
         self.ages = np.zeros((length, games), np.int32)  # 0 for the first frame of an episode

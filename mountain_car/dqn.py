@@ -205,7 +205,7 @@ def train(dqn: DQN, settings: Settings, start: Tally) -> Events:
         obs, _ = env.reset()
         episode_reward = 0.0
         while True:
-            yield Step(env.render, dqn.epsilon)
+            yield Step(env.render, dqn.epsilon, random_share=1 - dqn.epsilon)
             action = dqn.epsilon_greedy(obs)
             obs_, reward, terminate, _, _ = env.step(action)
             dqn.store_experience(obs, action, reward, obs_, terminate)

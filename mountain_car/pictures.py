@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from common import car
 from common.lab.play import new_game
 from common.lab.report.figures import COLOURS, Exhibit, new_figure
-from common.lab.report.runs import RunData
+from common.lab.runs.data import RunData
 from common.program.player import Player
 from tabular.value_iteration import MountainCarGrid
 

@@ -18,6 +18,18 @@ class Result(NamedTuple):
     err: str
 
 
+def outcome(path):
+    """A run's weights and its log, without the timing."""
+    rows = [line.split(",") for line in Path(path, "episodes.csv").read_text().splitlines()]
+    return Path(path, "weights.npz").read_bytes(), [row[:2] + row[3:] for row in rows]
+
+
+def assert_refused(result, *words):
+    assert result.code != 0 and result.out == ""
+    assert result.err.count("\n") == 1, result.err
+    assert all(word in result.err for word in words), result.err
+
+
 @pytest.fixture
 def reference():
     return lambda name: dict(np.load(Path(__file__).parent / "reference" / f"{name}.npz"))

@@ -9,15 +9,11 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from conftest import assert_refused
 
+from breakout import nature_dqn
 from common.lab import load_agent
 from common.lab.runs.folder import RunFolder
-
-
-def assert_refused(result, *words):
-    assert result.code != 0 and result.out == ""
-    assert result.err.count("\n") == 1, result.err
-    assert all(word in result.err for word in words), result.err
 
 
 def contents(folder):
@@ -41,6 +37,14 @@ def edit_record(run, edit):
     [
         ("trian", ["'trian'", "train"]),
         ("train", ["PROGRAM"]),
+        ("xyz", ["'xyz'", "choose from reproduce, list"]),
+        ("train CartPol-v1", ["did you mean CartPole-v1?"]),
+        ("train zzz", ["'zzz'", "dqn list"]),
+        ("train tabular.q_learning --colour red", ["'--colour'; see `dqn train"]),
+        ("train missing.py", ["missing.py does not exist"]),
+        ("train Grid-v0 --code missing", ["No module named 'missing'"]),
+        ("train Pendulum-v1", ["continuous actions", "DiscretizeAction"]),
+        ("train ALE/Pong-v5", ["breakout.tuned --game pong"]),
         ("train breakout.tund", ["'breakout.tund'", "breakout.tuned"]),
         ("train mountain_car.explore", ["python -m mountain_car.explore"]),
         ("train mountain_car.dqn --learning-rat 1", ["--learning-rat'", "--learning-rate"]),
@@ -130,7 +134,7 @@ def test_a_damaged_file(dqn, run, command, name, harm):
 @pytest.mark.parametrize(
     ("edit", "words"),
     [
-        (lambda record: record.update(format_version=2), ["newer format 2"]),
+        (lambda record: record.update(format_version=9), ["newer format 9"]),
         (lambda record: record.update(program="os"), ["'os'"]),
         (lambda record: record["settings"].update(gamma=7), ["gamma", "7"]),
         (lambda record: record["settings"].update(gamma=0.5), ["gamma = 0.99"]),
@@ -173,3 +177,55 @@ def test_no_display(tmp_path):
     done = subprocess.run(command, capture_output=True, text=True, env=env)
     result = SimpleNamespace(code=done.returncode, out=done.stdout, err=done.stderr)
     assert_refused(result, "no display", "--render")
+
+
+def test_weights_that_hold_nan(dqn, run):
+    np.savez(run / "weights.npz", q_table=np.full((40, 40, 3), np.nan))
+    for command in ("eval", "watch --gif game.gif", "report"):
+        assert_refused(dqn(command, run), "weights.npz", "dqn resume")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows gives another error for a closed pipe")
+@pytest.mark.parametrize("arguments", ["--help", "eval --help"])
+def test_a_closed_pipe_is_no_error(arguments):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "common.lab", *arguments.split()]
+    env = os.environ | {"PYTHONUNBUFFERED": ""}
+    assert subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, env=env).stderr == b""
+
+
+SCREEN = np.random.RandomState(0).randint(256, size=(210, 160, 3), dtype=np.uint8)
+
+
+@pytest.mark.parametrize(
+    ("name", "observation", "came"),
+    [
+        ("breakout.tuned", SCREEN / 255, "float64 with shape (210, 160, 3), from 0 to 1"),
+        ("breakout.tuned", SCREEN[None], "(1, 210, 160, 3)"),
+        ("breakout.tuned", SCREEN[..., 0], "(210, 160)"),
+        ("breakout.tuned", np.stack([SCREEN] * 4), "(4, 210, 160, 3)"),
+        ("breakout.tuned", (SCREEN, {}), "(observation, info)"),
+        ("mountain_car.tuned", np.zeros((1, 2)), "(1, 2)"),
+        ("mountain_car.tuned", [0, np.nan], "nan"),
+        ("mountain_car.tuned", None, "None"),
+    ],
+)
+def test_a_wrong_observation(name, observation, came):
+    with pytest.raises(ValueError, match=r"^expected an array of \w+ with shape \(") as error:
+        load_agent(name).act(observation)
+    assert came in str(error.value).partition("but got")[2]
+
+
+def test_an_observation_may_come_in_another_type():
+    car, paddle = load_agent("mountain_car.tuned"), load_agent("breakout.tuned")
+    assert car.act([-0.5, 0]) == car.act(np.float32([-0.5, 0]))
+    assert paddle.act(SCREEN) == paddle.act(SCREEN.astype(np.float32))
+
+
+def test_a_feed_of_the_wrong_shape():
+    agent = nature_dqn.build(nature_dqn.Settings(memory_size=100))
+    feeds = {agent.s_t: np.zeros((2, 84, 84, 4)), agent.action: [0, 1], agent.target_q_t: [0, 1]}
+    agent.sess.run(agent.loss, feeds)
+    with pytest.raises(ValueError, match=r"shape \(2, 1\) for Tensor optimizer/target_q_t"):
+        agent.sess.run(agent.loss, feeds | {agent.target_q_t: [[0], [1]]})

@@ -16,6 +16,7 @@ from common.lab.cli import COMMANDS
 from common.lab.evaluation import evaluate
 from common.lab.play import Game, new_game, play_out
 from common.lab.runs.folder import RunFolder
+from common.lab.watching import drawing
 from common.lab.watching.gif import write_gif
 from common.program.player import Player
 
@@ -105,6 +106,8 @@ def test_an_article_agent_is_scored_with_its_own_frame_skip(dqn):
     agent = load_agent("run")
     agent.act(np.zeros((210, 160, 3), np.uint8))
     assert (agent.frame_skip, agent.max_pool, agent.q_values.shape) == ((2, 5), False, (4,))
+    protocol, *_, published = dqn("eval run --games 1").out.splitlines()[1:]
+    assert "2 to 4 frames, with no max pooling" in protocol and "lasts 4 frames" in published
 
 
 def test_watch_writes_a_gif_at_real_speed(dqn):
@@ -123,3 +126,10 @@ def test_a_gif_holds_the_pictures_that_it_was_given(tmp_path):
         write_gif(file, pictures, 15)
     with Image.open(tmp_path / "a.gif") as gif:
         assert np.array_equal([f.convert("RGB") for f in ImageSequence.Iterator(gif)], pictures)
+
+
+def test_watch_says_that_its_bars_are_not_to_scale(monkeypatch):
+    written, real = [], drawing.lettering
+    monkeypatch.setattr(drawing, "lettering", lambda text: written.append(text) or real(text))
+    drawing.panel(400, ["left", "right"], np.array([10.0, 9.9]), 0)
+    assert "Bars magnify the differences" in written

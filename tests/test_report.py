@@ -13,9 +13,10 @@ from PIL import Image
 from breakout.lab import probe
 from common.lab import load_agent, programs
 from common.lab.report.curves import POINTS, normal_band, smoothed
-from common.lab.report.diagnosis import diagnose
-from common.lab.report.runs import grouped, read_run, read_runs
+from common.lab.report.diagnosis import diagnose, verdict
+from common.lab.report.runs import grouped, read_runs
 from common.lab.runs.agents import bundled
+from common.lab.runs.data import read_run
 from common.lab.runs.folder import RunFolder
 
 
@@ -47,7 +48,7 @@ def test_runs_are_grouped_by_what_differs(dqn):
 
 def test_a_long_log_makes_no_more_points():
     run = read_run("mountain_car.tuned")
-    long = run._replace(episodes=run.episodes.repeat(12))
+    long = replace(run, episodes=run.episodes.repeat(12))
     steps, scores = smoothed(long, "score", "total_steps")
     assert len(long.episodes) > 100_000 and len(steps) <= POINTS and scores[-1] > scores[0]
 
@@ -119,3 +120,45 @@ def test_a_linear_probe_finds_what_is_there_and_nothing_else():
     sets = [(x, np.hstack([x[:, :4], rng.randn(300, 1)])) for x in rng.randn(3, 300, 8)]
     scores = probe.linear_probe(np.asarray, sets)
     assert scores[:4].min() > 0.99 and scores[4] < 0.05
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("breakout.tuned --steps 64", ["finished", "no better than random (1.7)", "below human"]),
+        ("tabular.q_learning --minutes 1e-6", ["unfinished", "no better than random (-200)"]),
+        ("mountain_car.tuned --learning-rate 1e30 --learn-start 0", ["diverged"]),
+        ("mountain_car.tuned --steps 4e4 --learn-start 0 --learning-rate 100", ["diverged"]),
+    ],
+)
+def test_a_bad_runs_verdict(dqn, command, words):
+    dqn(f"train {command} --out run")
+    sentence = verdict(read_run("run"))
+    assert all(word in sentence for word in words), sentence
+
+
+def test_a_report_opens_with_its_verdict(dqn):
+    dqn("report mountain_car.tuned")
+    opening = Path("report.html").read_text("utf-8").partition("<h2>")[0]
+    assert "better than random (-200), above solved (-110), below optimum" in opening
+    assert "no better" not in opening
+
+
+def test_a_sweeps_report_has_its_table(dqn):
+    dqn("sweep tabular.q_learning --steps 100 --seeds 2 --vary gamma=0.5,0.9 --out sweep")
+    dqn("report sweep --out again.html")
+    for page in ("sweep/report.html", "again.html"):
+        assert "<td>gamma=0.9<td>-200.0<td>" in Path(page).read_text("utf-8")
+
+
+def test_the_log_has_the_true_share_of_random_steps(dqn):
+    flags = "--steps 3e4 --final-epsilon 0.27 --exploration-steps 1 --learn-start 1e6"
+    dqn(f"train mountain_car.tuned {flags} --out run")
+    run = read_run("run")
+    agent, holds = run.program.build(run.settings), np.full(128, 40)
+    at_random = []
+    for _ in range(400):
+        agent.epsilon_greedy(0.27, holds)
+        at_random.append((agent.steps_to_hold >= 0).mean())
+    assert run.episodes["random_share"][-1] == pytest.approx(np.mean(at_random), abs=0.01)
+    assert "in 88% of its steps" in " ".join(diagnose(run))

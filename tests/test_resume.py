@@ -8,12 +8,15 @@ import signal
 import subprocess
 import sys
 import time
+import zlib
 from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
+from conftest import outcome
 
+from common.envs.atari import Atari
 from common.lab import load_agent
 from common.lab.runs.folder import RunFolder
 
@@ -28,12 +31,6 @@ RUNS = {
 }
 ROUNDS = int(os.environ.get("KILL_ROUNDS", "1"))
 STOPS = ["SIGKILL", "SIGKILL", "SIGTERM", "SIGINT"] if os.name == "posix" else ["SIGTERM"]
-
-
-def outcome(path):
-    folder = RunFolder(path)
-    rows = [line.split(",") for line in folder.episodes_file.read_text().splitlines()]
-    return folder.weights_file.read_bytes(), [row[:2] + row[3:] for row in rows]  # timing aside
 
 
 def start(*arguments):
@@ -131,6 +128,7 @@ def test_folders_of_format_1_still_open(dqn, stored):
     result = dqn(f"resume run --steps {steps + 100}")
     assert result.code == 0 and "from step 0," not in result.err
     assert np.array_equal(folder.read_episodes()["score"][:1], before["score"][:1])
+    assert folder.read_record().format_version == 2
 
 
 def test_an_old_run_resumes_without_the_settings_that_came_later(dqn):
@@ -138,4 +136,21 @@ def test_an_old_run_resumes_without_the_settings_that_came_later(dqn):
     before = folder.read_record()
     assert dqn(f"resume run --steps {before.finished_at + 100}").code == 0
     added = {k: v for k, v in folder.read_record().settings.items() if k not in before.settings}
-    assert added == {"caution": 0, "patience": 0, "bypass": False, "turn": False}
+    assert {"caution", "patience", "bypass", "turn"} <= added.keys() and not any(added.values())
+
+
+@pytest.mark.parametrize("game", ["qbert", "tetris", "pitfall2", "miniature_golf"])
+def test_a_console_goes_on_exactly_from_where_it_was_saved(game):
+    def new_console():
+        return Atari(game, np.random.RandomState(0), sticky=0.25)
+
+    def play(console, actions):
+        steps = [(console.reset(), 0) if console.over else console.step(a) for a in actions]
+        return [(zlib.crc32(screen), points) for screen, points in steps]
+
+    console = new_console()
+    for actions in np.random.RandomState(0).randint(len(console.buttons), size=(6, 60)):
+        restored = new_console()
+        restored.set_state(console.get_state())
+        assert play(restored, actions) == play(console, actions)
+        console = restored

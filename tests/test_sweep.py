@@ -3,13 +3,15 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 from distributed import Client, LocalCluster
 
 from common.lab import programs
 from common.lab.ablate import our_scores, studies
-from common.lab.comparison import read_scores, table
+from common.lab.comparison import difference_interval, read_scores, table
+from common.lab.evaluation import mean_interval
 from common.lab.runs.folder import RunFolder
 from common.program.flags import checked
 
@@ -19,7 +21,7 @@ SWEEP = "sweep tabular.q_learning --steps 2000 --out sweep"
 
 @pytest.fixture(autouse=True)
 def no_report(monkeypatch):
-    monkeypatch.setattr("common.lab.sweeps.sweep.write_report", lambda runs, out: out.touch())
+    monkeypatch.setattr("common.lab.sweeps.sweep.write_report", lambda runs, out, arms: out.touch())
 
 
 def test_a_sweep_makes_ordinary_runs_and_skips_those_that_are_done(dqn):
@@ -33,7 +35,7 @@ def test_a_sweep_makes_ordinary_runs_and_skips_those_that_are_done(dqn):
 
 
 def test_a_run_in_a_used_worker_is_the_same_as_one_alone(dqn, monkeypatch):
-    monkeypatch.setattr("common.lab.sweeps.sweep.cpu_count", lambda **_: 1)
+    monkeypatch.setattr("common.lab.sweeps.sweep.cores", lambda: 1)
     assert dqn("sweep mountain_car.dqn --steps 1200 --seeds 2 --out sweep").code == 0
     dqn("train mountain_car.dqn --steps 1200 --seed 1 --out alone")
     weights = [RunFolder(p).weights_file.read_bytes() for p in ("alone", "sweep/default,seed=1")]
@@ -81,3 +83,33 @@ def test_a_study_ships_whole_and_the_manual_shows_its_table(name):
     )
     manual = Path(__file__).parent.parent / "docs" / "experiments.md"
     assert table(our_scores(name)) in manual.read_text("utf-8")
+
+
+def test_a_scheduler_that_dies_gets_one_line(tmp_path):
+    scheduler = "--host 127.0.0.1 --port 0 --no-dashboard --dashboard-address 127.0.0.1:0"
+    command = f"-m distributed.cli.dask_scheduler {scheduler} --scheduler-file at.json".split()
+    with subprocess.Popen([sys.executable, *command], cwd=tmp_path) as process:
+        try:
+            with Client(scheduler_file=tmp_path / "at.json") as client:
+                command = f"-m common.lab {SWEEP} --scheduler {client.scheduler.address}".split()
+                sweep = subprocess.Popen(
+                    [sys.executable, *command], cwd=tmp_path, stderr=subprocess.PIPE, text=True
+                )
+                while sweep.poll() is None and not client.run_on_scheduler(
+                    lambda dask_scheduler: len(dask_scheduler.tasks)
+                ):
+                    time.sleep(0.05)
+        finally:
+            process.kill()
+    _, error = sweep.communicate(timeout=120)[1].splitlines()
+    assert sweep.returncode == 1 and "was lost" in error
+
+
+@pytest.mark.parametrize("seeds", [2, 3, 10])
+def test_the_intervals_keep_their_word(seeds):
+    rng = np.random.RandomState(0)
+    pairs = [(rng.normal(5, 1, seeds), rng.normal(2, 2, seeds)) for _ in range(2000)]
+    means = [mean_interval(first) for first, _ in pairs]
+    gaps = [difference_interval(*pair) for pair in pairs]
+    assert np.mean([low < 5 < high for low, high in means]) == pytest.approx(0.95, abs=0.015)
+    assert 0.935 < np.mean([low < 3 < high for low, high in gaps]) < 0.99

@@ -8,6 +8,7 @@ import pytest
 
 from common.events import Step, Tally
 from common.graph import tf
+from common.lab import template
 from common.tuned.games import Outcome
 from common.tuned.learner import Learner
 from common.tuned.replay import NStepBatch, Replay
@@ -35,17 +36,21 @@ def computed(build):
     [
         ({}, 1 + 0.5 * 6),
         ({"caution": 0.25}, 1 + 0.5 * (0.75 * 6 + 0.25 * 4)),
+        ({"double_q": True}, 1 + 0.5 * 2),
         ({"action_gap": 0.25}, 1 + 0.5 * 6 - 0.25 * (7 - 3)),
     ],
 )
-def test_the_target(changes, first):
+@pytest.mark.parametrize("target", [td_target, template.target])
+def test_the_target(target, changes, first):
     settings = TunedSettings(**{"action_gap": 0} | changes)
     tensors = map(tf.constant, BATCH.values())
-    assert computed(lambda: td_target(settings, Experiences(*tensors))) == [first, 2]
+    assert computed(lambda: target(settings, Experiences(*tensors))) == [first, 2]
 
 
-def test_the_loss():
-    assert computed(lambda: td_loss(TunedSettings(), tf.constant([0.5, -3.0]))) == [0.25, 9]
+@pytest.mark.parametrize(("huber", "due"), [(False, [0.25, 9]), (True, [0.125, 2.5])])
+@pytest.mark.parametrize("loss", [td_loss, template.loss])
+def test_the_loss(loss, huber, due):
+    assert computed(lambda: loss(TunedSettings(huber=huber), tf.constant([0.5, -3.0]))) == due
 
 
 def test_an_update_weighs_each_error_and_takes_its_target_from_the_target_network():

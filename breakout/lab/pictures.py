@@ -1,6 +1,5 @@
 """What an Atari agent sees, expects and attends to."""
 
-import io
 from collections.abc import Callable, Iterator
 from itertools import accumulate, islice, product
 
@@ -10,9 +9,9 @@ from matplotlib.figure import Figure
 from breakout.lab import probe
 from common.lab.play import new_game
 from common.lab.report.figures import COLOURS, Exhibit, new_figure
-from common.lab.report.runs import RunData
-from common.lab.watching.gif import write_gif
-from common.lab.watching.watch import pictures as game_pictures
+from common.lab.runs.data import RunData
+from common.lab.watching.drawing import pictures as game_pictures
+from common.lab.watching.gif import gif_bytes
 from common.program.player import Player
 
 ANIMATION_STEPS, SALIENCY_STEPS = 300, 1500
@@ -20,9 +19,8 @@ SALIENCY_GRID = 10
 
 
 def animation(agent: Player) -> bytes:
-    game, gif = new_game(agent), io.BytesIO()
-    write_gif(gif, islice(game_pictures(game), ANIMATION_STEPS), game.steps_a_second)
-    return gif.getvalue()
+    game = new_game(agent)
+    return gif_bytes(islice(game_pictures(game), ANIMATION_STEPS), game.steps_a_second)
 
 
 def frames_of(state: np.ndarray) -> Figure:
@@ -76,6 +74,7 @@ def the_articles_question(run: RunData, agent: Player) -> Iterator[Exhibit]:
     if agent.task.name != "breakout" or not agent.features:
         return
     program, settings = run.program, run.settings
+    assert program
     untrained = program.player(settings, program.build(settings).model.get_weights())
     assert untrained.features
     sets = probe.collect(agent)

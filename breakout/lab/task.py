@@ -1,7 +1,7 @@
 """Any Atari game, as the lab scores and draws it."""
 
 import csv
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from pkgutil import resolve_name
 from statistics import fmean
@@ -51,6 +51,7 @@ class ScoredGame(gym.Env[np.ndarray, int]):
         return self.screen.repeat(2, axis=0).repeat(2, axis=1)
 
 
+@cache
 def nature_scores() -> dict[str, dict[str, float]]:
     """Scores by game, from Mnih et al. (2015), Extended Data Table 2."""
     columns = {"random": "random", "human": "human", "Nature DQN": "dqn"}
@@ -59,19 +60,29 @@ def nature_scores() -> dict[str, dict[str, float]]:
 
 
 def atari(game: str, frame_skip: FrameSkip, max_pool: bool = False, **learning: Any) -> Task:
+    screen, action_names = first_look(game)
     make_env = partial(ScoredGame, game, frame_skip, max_pool=max_pool)
+    source, unlike = "published, under the nature protocol", ""
+    if (frame_skip, max_pool) != (4, True):
+        frames = (
+            frame_skip if isinstance(frame_skip, int) else f"{frame_skip[0]} to {frame_skip[1] - 1}"
+        )
+        unlike = f"; but an action lasts {frames} frames" + ", with no max pooling" * (not max_pool)
+        source += ", where an action lasts 4 frames, with max pooling of the last two"
     return Task(
         game,
-        first_look(game)[1],
+        action_names,
+        gym.spaces.Box(0, 255, screen.shape, np.uint8),
         [
-            Protocol(k, text, 30, partial(make_env, **rules))
-            for k, (text, rules) in PROTOCOLS.items()
+            Protocol(name, text + unlike, 30, partial(make_env, **rules))
+            for name, (text, rules) in PROTOCOLS.items()
         ],
         nature_scores().get(game, {}),
-        "published, under the nature protocol",
+        source,
         # Imported only for a report, since Matplotlib is slow to load.
         lambda run, agent: resolve_name("breakout.lab.pictures:pictures")(run, agent),
-        frame_skip,
-        max_pool,
+        make_env_for_people=partial(ScoredGame, game, 2, epsilon=0, frame_limit=18_000),
+        frame_skip=frame_skip,
+        max_pool=max_pool,
         **learning,
     )

@@ -1,19 +1,20 @@
 """One Atari game whose every rule is explicit, and which can be saved in the middle of play."""
 
 import re
+from array import array
 from functools import cache
 
 import ale_py
 import numpy as np
 from ale_py import roms
 
+from common.envs.emulator import ScoreCounter, load_rom
 from common.envs.task import FrameSkip
 from common.program.errors import unknown
 from common.program.state import Resumable, State
 
-ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)
-
 FRAMES_A_SECOND = 60
+RESET = -1  # in the list of what was pressed, where all else is an action
 # These ROMs ship with ale-py, but need two players: loading one ends the process.
 MULTIPLAYER = {"combat", "joust", "maze_craze", "warlords"}
 GAMES = {rom.replace("_", ""): rom for rom in roms.get_all_rom_ids() if rom not in MULTIPLAYER}
@@ -23,7 +24,7 @@ def find_game(typed: str) -> str:
     """The ROM's name, from "SpaceInvaders", "space invaders" or "space_invaders"."""
     if game := GAMES.get(re.sub(r"[\s_*'.-]", "", str(typed).lower())):
         return game
-    raise unknown("game", str(typed), GAMES.values())
+    raise unknown("game", str(typed), GAMES.values(), "ale.farama.org lists the games")
 
 
 class Atari(Resumable):
@@ -46,16 +47,21 @@ class Atari(Resumable):
         self.ale = ale_py.ALEInterface()
         self.ale.setInt("random_seed", rng.randint(2**31 - 1))
         self.ale.setFloat("repeat_action_probability", 0.0)  # ALE's own stickiness cannot be saved
-        self.ale.loadROM(str(roms.get_rom_path(game)))
+        load_rom(self.ale, game)
         self.buttons = self.ale.getMinimalActionSet()
         self.held = 0  # the action of the last frame
         self.frame = 0
         self.over = True  # by the game's end or by the frame limit
+        self.counter = ScoreCounter()
+        # In mid-game ALE's saved state is incomplete: Q*bert, for one, goes on differently from it.
+        # So we save the state from before the last reset, and all that was pressed since.
+        self.before, self.pressed = self.ale.cloneState(include_rng=True), array("b")
 
     def reset(self) -> np.ndarray:
-        self.ale.reset_game()
+        self.before, self.pressed = self.ale.cloneState(include_rng=True), array("b")
+        self._press(RESET)
         for _ in range(self.rng.randint(self.noops + 1)):
-            self.ale.act(ale_py.Action.NOOP)
+            self._press(ale_py.Action.NOOP.value)
         self.held, self.frame, self.over = 0, 0, False
         return self.ale.getScreenRGB()
 
@@ -75,16 +81,31 @@ class Atari(Resumable):
         if not (self.sticky and self.rng.random_sample() < self.sticky):
             self.held = action
         self.frame += 1
-        return self.ale.act(self.buttons[self.held])
+        return self._press(self.buttons[self.held].value)
+
+    def _press(self, button: int) -> float:
+        self.pressed.append(button)
+        if button == RESET:
+            self.ale.reset_game()
+            self.counter = ScoreCounter()
+            return 0
+        reward = self.ale.act(button)
+        return reward and self.counter.true_points(reward)
 
     def get_state(self) -> State:
-        emulator = np.frombuffer(self.ale.cloneState(include_rng=True).serialize(), np.uint8)
-        return super().get_state() | {"emulator": emulator, "ale_py": np.array(ale_py.__version__)}
+        return super().get_state() | {
+            "emulator": np.frombuffer(self.before.serialize(), np.uint8),
+            "pressed": np.array(self.pressed),
+            "ale_py": np.array(ale_py.__version__),
+        }
 
     def set_state(self, state: State) -> None:
         super().set_state(state)
         if state["ale_py"] == ale_py.__version__:
-            self.ale.restoreState(ale_py.ALEState(state["emulator"].tobytes()))
+            self.before, self.pressed = ale_py.ALEState(state["emulator"].tobytes()), array("b")
+            self.ale.restoreState(self.before)
+            for button in state["pressed"].tolist():
+                self._press(button)
         else:  # another version has another format, so the game in play is given up
             self.over = True
 

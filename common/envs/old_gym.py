@@ -8,7 +8,8 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.envs.classic_control import MountainCarEnv
 
-ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)
+from common.envs.emulator import ScoreCounter, load_rom
+
 gym.register_envs(ale_py)
 
 V0_FRAME_SKIP = (2, 5)  # Breakout-v0 repeats each action for 2, 3 or 4 frames
@@ -39,10 +40,23 @@ class OldMountainCar(MountainCarEnv):
         return np.array(self.state, np.float64), reward, terminated, truncated, info
 
 
+class OldAtari(ale_py.AtariEnv):
+    def load_game(self) -> None:
+        load_rom(self.ale, self._game)
+
+    def reset(self, **options: Any) -> Any:
+        self.counter = ScoreCounter()
+        return super().reset(**options)
+
+    def step(self, action: Any) -> Any:
+        screen, reward, *rest = super().step(action)
+        return screen, self.counter.true_points(reward), *rest
+
+
 def old_atari(name: str = "Breakout-v0", step_limit: int | None = None) -> gym.Env[Any, Any]:
     """With no `step_limit` this is old gym's `.unwrapped`; its plain `make` had `V0_STEP_LIMIT`."""
-    spec = gym.spec(name)  # by name, Gymnasium would urge us to leave v0
-    env = gym.make(spec, max_num_frames_per_episode=0, render_mode="rgb_array").unwrapped
+    rules = gym.spec(name).kwargs | {"max_num_frames_per_episode": 0, "render_mode": "rgb_array"}
+    env = OldAtari(**rules)
     return gym.wrappers.TimeLimit(env, step_limit) if step_limit else env
 
 

@@ -59,4 +59,6 @@ def ablate_command(arguments: list[str]) -> None:
     options = checked(AblateOptions, {"seeds": study.seeds} | typed)
     print(f"Claim: {study.claim}\n")
     base = {"steps": options.steps or study.steps}
-    sweep(study.program, base, study.arms, options, options.out or Path("runs", name))
+    sweep(
+        programs.find(study.program), base, study.arms, options, options.out or Path("runs", name)
+    )

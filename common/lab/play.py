@@ -33,15 +33,16 @@ class Game:
         while not self.over:
             yield self.step(self.agent.act(self.observation))
 
-    def step(self, action: int) -> Moment:
+    def step(self, action: Any) -> Moment:
         seen = self.observation
         self.observation, reward, terminated, truncated, info = self.env.step(action)
         self.score, self.over = self.score + float(reward), terminated or truncated
         return Moment(seen, reward, info.get("lost_life", False))
 
 
-def new_game(agent: Player, seed: int = 0, protocol: str | None = None) -> Game:
-    return Game(agent, agent.task.protocol(protocol).make_env(), seed)
+def new_game(agent: Player, seed: int = 0, protocol: str | None = None, drawn: bool = True) -> Game:
+    rules = agent.task.protocol(protocol)
+    return Game(agent, ((drawn and rules.make_drawn_env) or rules.make_env)(), seed)
 
 
 def play_out(games: Iterable[Game]) -> Iterator[Game]:
@@ -52,7 +53,6 @@ def play_out(games: Iterable[Game]) -> Iterator[Game]:
             while not wanted.over:
                 playing = [game for game in batch if not game.over]
                 states = np.array([game.agent.see(game.observation) for game in playing])
-                actions = wanted.agent.evaluate(states).argmax(axis=1)
-                for game, action in zip(playing, actions.tolist(), strict=True):
-                    game.step(action)
+                for game, q_values in zip(playing, wanted.agent.evaluate(states), strict=True):
+                    game.step(game.agent.choose(q_values))
             yield wanted

@@ -1,10 +1,14 @@
 """Faults that the user can fix, and how they end a command: one line, no traceback."""
 
 import difflib
+import io
 import os
 import sys
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+
+USERS_FILES: set[str] = set()  # of the code that the user has named
 
 
 class UserError(Exception):
@@ -19,9 +23,17 @@ class UsageError(UserError):
     exit_code = 2
 
 
-def unknown(kind: str, word: str, known: Iterable[str]) -> UsageError:
-    nearest = difflib.get_close_matches(word.lower(), list(known), n=1, cutoff=0)
-    return UsageError(f"unknown {kind} {word!r}; did you mean {nearest[0]}?")
+class FileInUse(UserError):
+    """Windows will not replace a file that another program has open."""
+
+
+def unknown(kind: str, word: str, known: Iterable[str], cure: str = "") -> UsageError:
+    """Offers a known word if one is close, and otherwise the cure or all the known words."""
+    by_lowercase = {name.lower(): name for name in known}
+    nearest = difflib.get_close_matches(word.lower(), by_lowercase, n=1, cutoff=0.7)
+    cure = cure or f"choose from {', '.join(by_lowercase.values())}"
+    advice = f"did you mean {by_lowercase[nearest[0]]}?" if nearest else cure
+    return UsageError(f"unknown {kind} {word!r}; {advice}")
 
 
 def note(message: str) -> None:
@@ -30,9 +42,32 @@ def note(message: str) -> None:
 
 
 @contextmanager
-def clean_exit() -> Iterator[None]:
+def users_traceback() -> Iterator[None]:
+    """A fault in the user's own code is shown as Python shows it, from their first line on."""
     try:
         yield
+    except Exception as raised:
+        error: BaseException | None = raised
+        while error:
+            trace = error.__traceback__
+            while trace and trace.tb_frame.f_code.co_filename not in USERS_FILES:
+                trace = trace.tb_next
+            theirs = trace or (isinstance(error, SyntaxError) and error.filename in USERS_FILES)
+            if theirs and not isinstance(error, UserError):
+                traceback.print_exception(type(error), error, trace)
+                sys.exit(1)
+            error = None if isinstance(error, UsageError) else error.__context__
+        raise
+
+
+@contextmanager
+def clean_exit() -> Iterator[None]:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe may not take Chinese
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with users_traceback():
+            yield
+        sys.stdout.flush()  # now, so that a closed pipe is caught below
     except UserError as error:
         note(f"error: {error}")
         sys.exit(error.exit_code)

@@ -1,6 +1,10 @@
 """Turns a dataclass of settings into command-line flags, and flags into checked settings."""
 
 import argparse
+import os
+import re
+import shlex
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any, NoReturn
@@ -18,7 +22,7 @@ def flag(name: str) -> str:
 def help_of(options: type[Options], name: str) -> str:
     """A field's docstring. A subclass that only changes the default keeps its parent's."""
     found = (getattr(cls, "__pydantic_fields__", {}).get(name) for cls in options.__mro__)
-    docstring = next(field.description for field in found if field and field.description)
+    docstring = next((field.description for field in found if field and field.description), "")
     return " ".join(docstring.split())
 
 
@@ -65,14 +69,19 @@ class Parser(argparse.ArgumentParser):
             if group.presets:
                 self.add_argument("--preset", default=argparse.SUPPRESS, help=presets_help(group))
 
+    def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
+        sys.stdout.flush()  # the help, while a closed pipe can still be caught
+        super().exit(status, message)
+
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message}; see `{self.prog} --help`")
 
     def values(self, arguments: Sequence[str] | None = None) -> dict[str, Any]:
         """What was typed, by field name."""
         typed, extra = self.parse_known_args(arguments)
+        see_help = f"see `{self.prog} --help`"
         if extra and extra[0].startswith("-"):
-            raise unknown("flag", extra[0].partition("=")[0], self._option_string_actions)
+            raise unknown("flag", extra[0].partition("=")[0], self._option_string_actions, see_help)
         if extra:
             self.error(f"unexpected argument {extra[0]!r}")
         return vars(typed)
@@ -87,3 +96,10 @@ def parse[T: Options](
         parser.add_argument("first", metavar=name, help=text)
     typed = parser.values(arguments)
     return checked(options, typed), typed.get("first")
+
+
+def quoted(word: str) -> str:
+    """As the user's shell needs it. Chinese needs no quotes, but an & or a space does."""
+    if re.fullmatch(r"[\w./:-]+", word.replace(os.sep, "/")):
+        return word
+    return f'"{word}"' if sys.platform == "win32" else shlex.quote(word)

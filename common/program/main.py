@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
 import numpy as np
-import psutil
 from pydantic.dataclasses import dataclass
 
 from common.events import Episode, Events, Step, Tally
 from common.program.errors import UsageError, clean_exit, note
 from common.program.flags import Parser, checked
+from common.program.machine import free_memory
 from common.program.player import Player
 from common.program.settings import Options, TrainingSettings
 from common.program.state import State
@@ -57,7 +57,7 @@ class Display(Options):
 
 def prepare(program: Program, settings: TrainingSettings) -> Agent:
     """Build the program's agent, if its replay memory will fit."""
-    needed, free = program.task(settings).memory_bytes, psutil.virtual_memory().available
+    needed, free = program.task(settings).memory_bytes, free_memory()
     if needed > free:
         raise UsageError(
             f"the replay memory would grow to {needed / 1e9:.1f} GB, but {free / 1e9:.1f} GB "

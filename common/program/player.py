@@ -36,6 +36,10 @@ class Player:
         self.history.add(self.preprocess(observation))
         return np.array(self.history.frames)
 
-    def act(self, observation: Any) -> int:
-        self.q_values = self.evaluate(self.see(observation)[np.newaxis])[0]
-        return int(self.q_values.argmax())
+    def act(self, observation: Any) -> Any:
+        return self.choose(self.evaluate(self.see(self.task.checked(observation))[np.newaxis])[0])
+
+    def choose(self, q_values: np.ndarray) -> Any:
+        """The greedy action, as the environment knows it."""
+        self.q_values, best = q_values, int(q_values.argmax())
+        return self.task.actions[best] if self.task.actions else best

@@ -28,7 +28,12 @@ class Agent(Resumable):
         self.random_actions = np.zeros(settings.envs, int)
         self.steps_to_hold = np.zeros(settings.envs, int)
 
-    def epsilon_greedy(self, epsilon: float) -> tuple[np.ndarray, np.ndarray]:
+    def longest_holds(self) -> np.ndarray:
+        """For each game, the most steps for which it repeats a random action."""
+        stuck = self.memory.unrewarded(self.settings.patience)
+        return np.where(stuck, LONG_HOLD, self.settings.hold)
+
+    def epsilon_greedy(self, epsilon: float, longest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """An action for each game, and which of them differ from the greedy one.
 
         Temporally extended epsilon-greedy (Dabney et al. 2021): a random action may be repeated.
@@ -37,10 +42,8 @@ class Agent(Resumable):
         envs, n_actions = q.shape
         starting = (self.steps_to_hold <= 0) & (self.rng.random_sample(envs) < epsilon)
         if count := starting.sum():
-            stuck = self.memory.unrewarded(self.settings.patience)[starting]
-            longest = np.where(stuck, LONG_HOLD, self.settings.hold)
             self.random_actions[starting] = self.rng.randint(n_actions, size=count)
-            self.steps_to_hold[starting] = 1 + self.rng.randint(longest)
+            self.steps_to_hold[starting] = 1 + self.rng.randint(longest[starting])
         greedy = q.argmax(axis=1)
         actions = np.where(self.steps_to_hold > 0, self.random_actions, greedy)
         self.steps_to_hold -= 1
@@ -54,6 +57,12 @@ class Agent(Resumable):
         return update
 
 
+def random_share(epsilon: float, longest_holds: np.ndarray) -> float:
+    """Epsilon is the chance of starting a random action, which may then last many steps."""
+    random_steps = epsilon * (1 + longest_holds) / 2
+    return (random_steps / (random_steps + 1 - epsilon)).sum() / len(longest_holds)
+
+
 def train(agent: Agent, settings: TunedSettings, start: Tally) -> Events:
     games = agent.games
     episode, total_steps = start.episodes, start.total_steps
@@ -64,9 +73,10 @@ def train(agent: Agent, settings: TunedSettings, start: Tally) -> Events:
         while True:
             epsilon = linear(1.0, settings.final_epsilon, settings.exploration_steps, total_steps)
             rate_share = linear(1.0, settings.final_rate_share, decay_steps, total_steps)
-            yield Step(games.render, epsilon, settings.envs)
+            longest = agent.longest_holds()
+            yield Step(games.render, epsilon, settings.envs, random_share(epsilon, longest))
 
-            actions, explored = agent.epsilon_greedy(epsilon)
+            actions, explored = agent.epsilon_greedy(epsilon, longest)
             games.send(actions)
             # The order never changes, so the run does not depend on which side is quicker.
             for _ in range(settings.updates if total_steps >= learn_start else 0):

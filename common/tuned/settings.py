@@ -56,6 +56,11 @@ class TunedSettings(TrainingSettings):
     dueling: bool = True
     """A dueling network (Wang et al. 2016): Q = value + advantage, so every experience teaches
     the value to all the actions."""
+    double_q: bool = False
+    """Double DQN (van Hasselt et al. 2016): the learning network chooses the next action, and
+    the target network values it."""
+    huber: bool = False
+    """The Huber loss (Huber 1964), which grows only linearly with a large TD error."""
 
     learning_rate: Rate = 1.6e-3
     """Adam's step size at the start."""
@@ -65,7 +70,7 @@ class TunedSettings(TrainingSettings):
     """Steps over which the rate falls. Unless given, it is --steps as the run starts."""
 
     final_epsilon: Fraction = 0.005
-    """The chance of a random action at the end. It is low, since one mistake can end a good run."""
+    """The last chance of starting a random action. It is low: one mistake can end a good game."""
     exploration_steps: Positive = 12_000
     """Steps over which epsilon falls from 1."""
     hold: Few = 1

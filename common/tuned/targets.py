@@ -25,6 +25,9 @@ def pick(q: tf.Tensor, actions: tf.Tensor) -> tf.Tensor:
 def td_target(settings: TunedSettings, batch: Experiences) -> tf.Tensor:
     # Q-learning (Watkins 1989): V(s') = max Q_target(s', .)
     value = tf.reduce_max(batch.later_q_target, axis=1)
+    if settings.double_q:
+        # Double DQN (van Hasselt et al. 2016): V(s') = Q_target(s', argmax Q(s', .))
+        value = pick(batch.later_q_target, tf.argmax(batch.later_q, axis=1))
 
     # Expected SARSA, for a policy that acts at random with chance c (van Seijen et al. 2009):
     # V(s') <- (1 - c) V(s') + c mean Q_target(s', .)
@@ -39,4 +42,8 @@ def td_target(settings: TunedSettings, batch: Experiences) -> tf.Tensor:
 
 def td_loss(settings: TunedSettings, td_errors: tf.Tensor) -> tf.Tensor:
     """Each experience's loss, from its TD error y - Q(s, a)."""
+    if settings.huber:
+        # The square up to an error of 1, and from there a straight line (Huber 1964).
+        size = tf.abs(td_errors)
+        return tf.where(size < 1, 0.5 * tf.square(td_errors), size - 0.5)
     return tf.square(td_errors)

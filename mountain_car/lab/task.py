@@ -4,6 +4,7 @@ from functools import partial
 from pkgutil import resolve_name
 
 import gymnasium as gym
+import numpy as np
 
 from common import car
 from common.envs.task import Protocol, Task
@@ -15,6 +16,7 @@ mountain_car = partial(
     Task,
     "mountain_car",
     car.ACTIONS,
+    gym.spaces.Box(car.LOW, car.HIGH, dtype=np.float64),
     [Protocol("mountain_car", RULES, 100, make_env)],
     {"random": -200.0, "solved": -110.0, "optimum": -97.1},
     # Imported only for a report, since Matplotlib is slow to load.

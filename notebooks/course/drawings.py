@@ -37,3 +37,14 @@ def episode_lengths(runs: Mapping[str, Sequence[int]]) -> Figure:
     axes.set(xlabel="episode", ylabel="steps to reach the flag", yscale="log")
     axes.legend()
     return figure
+
+
+def arrows(policy: Sequence[Sequence[int]], shaded: np.ndarray) -> Figure:
+    """A grid's action in each square but the last, which is the goal."""
+    figure, axes = new_figure(3.2, 3.2)
+    axes.imshow(shaded, cmap="Oranges", vmin=0, vmax=2)
+    for (row, column), action in np.ndenumerate(np.array(policy)):
+        goal = (row + 1, column + 1) == shaded.shape
+        axes.text(column, row, "★" if goal else "↑→↓←"[action], ha="center", va="center", size=16)
+    axes.set(title="The policy", xticks=[], yticks=[])
+    return figure

@@ -1,7 +1,6 @@
 """Puts the product's source, figures and animations into a notebook."""
 
 import inspect
-import io
 import textwrap
 from collections.abc import Iterable
 from typing import Any
@@ -9,20 +8,27 @@ from typing import Any
 import numpy as np
 from IPython.display import Image, Markdown, display
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from common.lab.report.figures import Exhibit, image_bytes
-from common.lab.watching.gif import write_gif
+from common.lab.watching.gif import gif_bytes
+from course.language import chinese_font, is_chinese, translated
 
 
 def source(*things: Any) -> None:
     """The code of functions or classes, read from their modules, so that it cannot drift."""
+    root = "../.." if is_chinese() else ".."
     for thing in things:
         file = thing.__module__.replace(".", "/") + ".py"
         code = textwrap.dedent(inspect.getsource(thing))
-        display(Markdown(f"From [{file}](../{file}):\n```python\n{code}```"))
+        display(Markdown(f"{translated('From')} [{file}]({root}/{file}):\n```python\n{code}```"))
 
 
 def image(picture: Figure | bytes) -> Image:
+    if isinstance(picture, Figure) and is_chinese() and (font := chinese_font()):
+        for text in picture.findobj(Text):
+            if (chinese := translated(text.get_text())) != text.get_text():
+                text.set(text=chinese, fontfamily=["DejaVu Sans", font])
     # A GIF is labelled PNG too: not every viewer takes the GIF label, and a browser ignores it.
     return Image(image_bytes(picture, dpi=100), format="png")
 
@@ -30,12 +36,10 @@ def image(picture: Figure | bytes) -> Image:
 def show(*pictures: Figure | bytes | Exhibit) -> None:
     for picture in pictures:
         if isinstance(picture, Exhibit):
-            display(Markdown(f"**{picture.title}** · {picture.caption}"))
+            display(Markdown(f"**{translated(picture.title)}** · {translated(picture.caption)}"))
             picture = picture.picture
         display(image(picture))
 
 
 def film(screens: Iterable[np.ndarray], screens_a_second: float) -> None:
-    gif = io.BytesIO()
-    write_gif(gif, screens, screens_a_second)
-    show(gif.getvalue())
+    show(gif_bytes(screens, screens_a_second))

@@ -1,4 +1,4 @@
-"""What each exercise's answer is tried on, and what the right and the usual wrong answers give.
+"""Each exercise's first trial, and what the right and the usual wrong answers give in it.
 
 Only numbers are here. The solutions are in notebooks/solutions.
 """
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from common import car
+from course.variations import try_copy_op
 
 
 class Trial(NamedTuple):
@@ -27,24 +28,15 @@ def floats(*rows: Any) -> np.ndarray:
     return np.array(rows, float)
 
 
+def flat(outcome: Any) -> Any:
+    return outcome and [*outcome[0], *outcome[1:]]
+
+
 def try_epsilon_greedy(choose: Any) -> Any:
     """How often each action comes up, to the nearest tenth."""
     rng = np.random.RandomState(0)
     actions = [choose(floats(-3, -1, -2), 0.3, rng) for _ in range(3000)]
     return None if None in actions else (np.bincount(actions, minlength=3) / 3000).round(1)
-
-
-def try_copy_op(copy_op: Any) -> Any:
-    from common.graph import Session, new_graph, tf  # slow to import, and few notebooks need it
-
-    with new_graph("cpu", np.random.RandomState(0)) as device:
-        primary, target = ([tf.Variable(x), tf.Variable(x + 1)] for x in (1.0, 8.0))
-        if (op := copy_op(primary, target)) is None:
-            return None
-        with Session(device, "") as sess:
-            sess.run(tf.global_variables_initializer())
-            sess.run(op)
-            return sess.run([*primary, *target])
 
 
 def try_ring_buffer(ring_buffer: Any) -> Any:
@@ -138,7 +130,7 @@ TRIALS = {
         },
     ),
     "copy_op": Trial(
-        try_copy_op,
+        lambda f: try_copy_op(f, [1.0, 2.0], [8.0, 9.0]),
         [1, 2, 1, 2],
         "Return a list with one `tf.assign(to, value)` for each pair of variables.",
         {
@@ -232,8 +224,44 @@ TRIALS = {
         "A score is every point of the game, as the screen shows it.",
         {
             "Two habits of training have leaked into the scoring. Which?": 2,
-            "One is mended. But does a game end with its first lost life?": 5,
-            "One is mended. But is every brick worth 1?": 3,
+            "One is fixed. But does a game end with its first lost life?": 5,
+            "One is fixed. But is every brick worth 1?": 3,
+        },
+    ),
+    "grid_step": Trial(
+        lambda f: [flat(f(*case, 3)) for case in [(0, 0, 0), (0, 1, 1), (2, 1, 1)]],
+        [[0, 0, -1, False], [0, 2, -1, False], [2, 2, -1, True]],
+        "Return `(row, column), reward, terminated`. Actions 0 to 3 go up, right, down and left.",
+        {
+            "The walker has left the grid. At an edge it stays where it is.": [
+                [-1, 0, -1, False],
+                [0, 2, -1, False],
+                [2, 2, -1, True],
+            ],
+            "The goal is one corner: both the row and the column must be the last.": [
+                [0, 0, -1, False],
+                [0, 2, -1, True],
+                [2, 2, -1, True],
+            ],
+        },
+    ),
+    "huber_loss": Trial(
+        lambda f: f(floats(0.5, 3, -3)),
+        [0.125, 2.5, 2.5],
+        "Return one loss for each error. `np.where` chooses between the two cases.",
+        {
+            "An error of -3 is as large as one of 3. Compare its size with 1.": [0.125, 2.5, 4.5],
+            "Subtract a half from the straight part, so that the two parts meet.": [0.125, 3, 3],
+            "The curved part is half the square.": [0.25, 2.5, 2.5],
+        },
+    ),
+    "is_terminal": Trial(
+        lambda f: [f(False, False), f(False, True), f(True, False), f(True, True)],
+        [False, False, True, True],
+        "Only an end that belongs to the problem itself has no future.",
+        {
+            "When the clock stops a game, was the pole's future really worth 0?": [0, 1, 1, 1],
+            "A pole that falls on the very last step has still fallen.": [0, 0, 1, 0],
         },
     ),
 }

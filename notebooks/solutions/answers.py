@@ -125,3 +125,21 @@ def n_step_target(
 def whole_game_score(rewards: list[float], lost_lives: list[bool]) -> float:
     """The bugs: clipping rewards and stopping at a lost life are for training, not for scoring."""
     return sum(rewards)
+
+
+# Notebook 7
+
+
+def grid_step(row: int, column: int, action: int, size: int) -> tuple[tuple[int, int], int, bool]:
+    down, across = [(-1, 0), (0, 1), (1, 0), (0, -1)][action]
+    row, column = min(max(row + down, 0), size - 1), min(max(column + across, 0), size - 1)
+    return (row, column), -1, row == size - 1 and column == size - 1
+
+
+def huber_loss(td_errors: np.ndarray) -> np.ndarray:
+    return np.where(np.abs(td_errors) < 1, 0.5 * td_errors**2, np.abs(td_errors) - 0.5)
+
+
+def is_terminal(terminated: bool, truncated: bool) -> bool:
+    """The bug: a time limit stops the episode, but the state that it stops in has a future."""
+    return terminated

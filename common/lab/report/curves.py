@@ -9,14 +9,16 @@ from matplotlib.ticker import EngFormatter
 
 from common.lab import programs
 from common.lab.report.figures import COLOURS, new_figure
-from common.lab.report.runs import RunData, grouped
+from common.lab.report.runs import grouped
 from common.lab.runs.agents import bundled
+from common.lab.runs.data import RunData
 
 MEASURES = {
     "score": "score (points a game)",
     "loss": "loss",
     "mean_q": "mean of max Q (discounted reward)",
-    "epsilon": "epsilon (a probability)",
+    "random_share": "share of steps taken at random",
+    "epsilon": "epsilon, as the program counts it",
 }
 CLOCKS = {"total_steps": "agent steps", "seconds": "training time (seconds)"}
 POINTS = 60  # on a curve, however long the log
@@ -42,7 +44,7 @@ def together(runs: list[RunData], measure: str, clock: str) -> tuple[np.ndarray,
 
 
 def bands_file(program: str) -> Path:
-    return bundled(programs.canonical(program)).path / "bands.json"
+    return bundled(program).path / "bands.json"
 
 
 def band_of(repeats: list[RunData]) -> dict:
@@ -54,6 +56,8 @@ def band_of(repeats: list[RunData]) -> dict:
 
 
 def normal_band(run: RunData) -> dict | None:
+    if run.record.program not in programs.names():
+        return None
     file = bands_file(run.record.program)
     bands = json.loads(file.read_bytes()) if file.exists() else []
     return next((band for band in bands if band["recipe"] == run.recipe), None)

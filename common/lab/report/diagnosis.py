@@ -1,25 +1,79 @@
-"""Names the known ways in which a run fails, when its log shows one."""
+"""A run's verdict in a sentence, and the known ways of failing that its log shows."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from common.lab.report.runs import RunData
+from common.lab.evaluation import evaluate, mean_interval, rounded
+from common.lab.runs.data import RunData
+from common.lab.runs.log import RECENT
+
+NEGLIGIBLE = 0.04  # of the way from random play to the next reference score
+
+
+def score_of(run: RunData, play: bool) -> dict[str, Any] | None:
+    """The stored evaluation; or a brief one, if there is time to `play`; or the training games."""
+    if stored := run.folder.read_score():
+        return stored
+    if play and run.task and run.folder.weights_file.exists():
+        return evaluate(run, games=max(2, run.task.protocol().games // 3))
+    if not len(scores := run.episodes["score"][-RECENT:]):
+        return None
+    result = {"mean": scores.mean(), "interval": mean_interval(scores), "games": len(scores)}
+    return result | {"reference": run.task.references if run.task else {}, "training": True}
+
+
+def verdict(run: RunData, play: bool = True) -> str:
+    if run.record.diverged_at is not None or is_diverging(run):
+        state = "The run diverged"
+    else:
+        state = "The run finished" if run.record.finished_at else "The run is unfinished"
+    if not (result := score_of(run, play)):
+        return f"{state}, and has no score yet."
+    games = f"its last {result['games']} training" if "training" in result else result["games"]
+    scored = f"{state}, and scores {rounded(result['mean'])} over {games} games"
+    return f"{scored}: {standing(result)}." if result["reference"] else f"{scored}."
+
+
+def standing(result: dict[str, Any]) -> str:
+    mean, others = result["mean"], dict(result["reference"])
+    phrases = []
+    if (random := others.pop("random", None)) is not None:
+        margin = NEGLIGIBLE * max(0, min(others.values(), default=random) - random)
+        if mean <= random + margin:
+            phrases.append(f"no better than random ({random:g})")
+        elif (result["interval"] or [mean])[0] <= random:
+            phrases.append(f"no better than random ({random:g}), as far as so few games can tell")
+        else:
+            phrases.append(f"better than random ({random:g})")
+    for who, score in others.items():
+        side = "above" if mean > score else "below" if mean < score else "level with"
+        phrases.append(f"{side} {who} ({score:g})")
+    return ", ".join(phrases)
+
+
+def q_bound(run: RunData) -> float:
+    """No true value is beyond the largest reward times 1 + gamma + gamma^2 + ..."""
+    task = run.task
+    return task.largest_reward / (1 - task.gamma) if task and task.gamma < 1 else np.inf
+
+
+def is_diverging(run: RunData) -> bool:
+    return abs(run.late_q) > 2 * q_bound(run)
 
 
 def diagnose(run: RunData) -> Iterator[str]:
-    log = run.episodes
+    log, late_q, bound = run.episodes, run.late_q, q_bound(run)
+    if (step := run.record.diverged_at) is not None:
+        yield f"Its numbers overflowed at step {step:,}. Lower the learning rate."
     if not len(log):
-        yield "No episode has finished yet, so there is nothing to judge."
+        yield "No episode has finished yet, so the log shows nothing."
         return
 
-    # With rewards of size 1 at most, no true value can be beyond 1 + gamma + gamma^2 + ...
-    gamma = run.task.gamma
-    bound = 1 / (1 - gamma) if gamma < 1 else np.inf
-    late_q = run.late_q
-    if abs(late_q) > 2 * bound:
+    if is_diverging(run):
         yield (
-            f"Q is diverging: its mean is {late_q:.3g}, where rewards of 1 allow {bound:.3g} at "
+            f"Q is diverging: its mean is {late_q:.3g}, where the rewards allow {bound:.3g} at "
             "most. Lower the learning rate, or copy the target network less often."
         )
     elif abs(late_q / bound + 1) < 0.05:
@@ -38,10 +92,8 @@ def diagnose(run: RunData) -> Iterator[str]:
             "no action looks better than another. Explore more, or for longer."
         )
 
-    epsilon = log["epsilon"][-1]
-    at_random = 1 - epsilon if epsilon > log["epsilon"][0] else epsilon
-    if at_random > 0.5:
+    if (at_random := log["random_share"][-1]) > 0.5:
         yield (
-            f"The agent is still acting at random, in {at_random:.0%} of its steps, so these "
-            "scores say little of what it has learned. `dqn eval` shows that."
+            f"The agent is still acting at random, in {at_random:.0%} of its steps, so its "
+            "training scores say little of what it has learned."
         )

@@ -20,10 +20,9 @@ def new_figure(width: float = 5.2, height: float = 3.4, **grid: Any) -> tuple[Fi
     return figure, figure.subplots(**grid)
 
 
-def image_bytes(picture: Figure | bytes, dpi: int = 120) -> bytes:
-    """A figure as a PNG, or a GIF as it is."""
+def image_bytes(picture: Figure | bytes, dpi: int = 120, kind: str = "png") -> bytes:
+    """A figure as a PNG or a PDF, or a GIF as it is."""
     if isinstance(picture, bytes):
         return picture
-    png = io.BytesIO()
-    picture.savefig(png, format="png", dpi=dpi)
-    return png.getvalue()
+    picture.savefig(file := io.BytesIO(), format=kind, dpi=dpi)
+    return file.getvalue()

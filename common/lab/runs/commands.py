@@ -1,9 +1,6 @@
 """`dqn train` and `dqn resume`."""
 
-import shlex
-import subprocess
 import sys
-from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,10 +8,11 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from common.lab import programs
-from common.lab.runs.folder import Record, RunFolder
+from common.lab.runs.folder import RunFolder
 from common.lab.runs.run import Run
-from common.program.errors import UsageError, note
-from common.program.flags import Parser, checked, parse
+from common.lab.runs.training import carry_on, default_name, follow, reserve
+from common.program.errors import note
+from common.program.flags import Parser, checked, parse, quoted
 from common.program.main import Display
 from common.program.settings import Device, Positive, Rate
 from common.program.window import Window
@@ -22,6 +20,8 @@ from common.program.window import Window
 
 @dataclass(frozen=True)
 class PauseOptions(Display):
+    code: str | None = None
+    """Your own .py file or module, if the run needs it. It is run first."""
     minutes: Rate | None = None
     """Pause after this long, at the next point where the program can be saved."""
 
@@ -44,25 +44,23 @@ class ResumeOptions(PauseOptions):
 
 def train_command(arguments: list[str]) -> None:
     """Train a program, and keep the run in a folder."""
-    name, rest = programs.named_first("dqn train", arguments)
-    program = programs.load(name)
-    typed = Parser(f"dqn train {name}", program.__doc__, TrainOptions, program.Settings).values(
-        rest
-    )
+    found, code, rest = programs.named_first("dqn train", arguments)
+    program, command = found.module, f"dqn train {arguments[0]}"
+    typed = Parser(command, program.__doc__, TrainOptions, program.Settings).values(rest)
     options, settings = checked(TrainOptions, typed), checked(program.Settings, typed).at_start()
     window = Window() if options.render else None
     if options.out:
         RunFolder(options.out).require_empty()
 
     run = Run(program, settings)
-    folder = RunFolder(options.out or new_folder(f"{name}-seed{settings.seed}"))
+    folder = RunFolder(options.out or new_folder(default_name(found, settings)), code)
     folder.path.mkdir(parents=True, exist_ok=True)
     with folder.locked():
         folder.require_empty()  # again: another process may have got here first
-        record = Record(name, asdict(settings), run.versions, options.save_every)
-        folder.write_record(record)
-        note(f"training {name} on {run.versions['device']}, in {folder}")
-        conclude(run, folder, run.train(folder, record, options.minutes, window))
+        reserve(folder, found, settings, run.versions["device"], options.save_every)
+        note(f"training {found.name} in {folder}, on {run.versions['device']}")
+        follow(run, folder, folder.read_record(), minutes=options.minutes, window=window)
+    conclude(run, folder)
 
 
 def new_folder(stem: str) -> Path:
@@ -79,41 +77,24 @@ def new_folder(stem: str) -> Path:
 
 def resume_command(arguments: list[str]) -> None:
     """Continue a run as if it had never stopped."""
-    options, path = parse("dqn resume", resume_command.__doc__, ResumeOptions, arguments, DIR="")
-    folder = RunFolder(path)
-    window = Window() if options.render else None
-    folder.read_record()  # before the lock, which would leave a file in a folder that is not ours
-
-    with folder.locked():
-        record = folder.read_record()
-        asked = record.settings.get("steps")
-        if record.finished_at and options.steps in (None, asked):
-            print(f"{folder} finished at step {record.finished_at:,}; --steps extends it.")
-            return
-        device = options.device or ("cpu" if record.settings.get("device") == "cpu" else "auto")
-        run = Run(*folder.read_program(record, steps=options.steps or asked, device=device))
-        run.restore(folder)
-        reached = max(run.saved_step, record.finished_at or 0)
-        if options.steps not in (None, asked) and run.settings.budget <= reached:
-            raise UsageError(f"--steps {options.steps} is not past the run's {reached:,}; raise it")
-
-        note(f"resuming {folder} from step {run.saved_step:,}, on {run.versions['device']}")
-        if changes := differences(record.versions, run.versions):
-            note(f"this is no longer identical to an unbroken run: {'; '.join(changes)}")
-        record = replace(record, settings=asdict(run.settings), finished_at=None)
-        folder.write_record(record)
-        conclude(run, folder, run.train(folder, record, options.minutes, window))
+    options, path = parse(
+        "dqn resume", resume_command.__doc__, ResumeOptions, arguments, DIR="a run folder"
+    )
+    folder, window = RunFolder(path, options.code), Window() if options.render else None
+    if run := carry_on(
+        folder, options.steps, options.device, minutes=options.minutes, window=window
+    ):
+        conclude(run, folder)
+    else:
+        print(
+            f"{folder} finished at step {folder.read_record().finished_at:,}; --steps extends it."
+        )
 
 
-def differences(then: dict[str, str], now: dict[str, str]) -> list[str]:
-    changes = [f"{k} was {then.get(k)}, is {v}" for k, v in now.items() if then.get(k) != v]
-    return changes + ["a GPU does not repeat exactly"] * now["device"].startswith("gpu")
-
-
-def conclude(run: Run, folder: RunFolder, finished: bool) -> None:
-    log = run.log
-    path = (subprocess.list2cmdline if sys.platform == "win32" else shlex.join)([str(folder)])
-    if not finished:
+def conclude(run: Run, folder: RunFolder) -> None:
+    log, words = run.log, [str(folder), *(["--code", str(folder.code)] if folder.code else [])]
+    path = " ".join(map(quoted, words))
+    if not folder.read_record().finished_at:
         print(f"Paused, with step {run.saved_step:,} saved.\nNext: dqn resume {path}")
         if run.signal:
             sys.exit(128 + run.signal)

@@ -1,9 +1,10 @@
 """A run folder: where each of a run's files is, and what settings.json says."""
 
+import hashlib
 import json
 import platform
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, fields
 from importlib.metadata import version
 from pathlib import Path
@@ -14,15 +15,27 @@ from filelock import FileLock, Timeout
 from pydantic.dataclasses import dataclass
 
 from common.lab import programs
-from common.lab.runs.migrations import migrate_settings
+from common.lab.programs import Found
+from common.lab.runs.migrations import ADDED_COLUMN, FORMAT_VERSION, migrate_settings
 from common.lab.runs.storage import DAMAGE, replacing
+from common.lab.runs.tables import read_rows
+from common.lab.user_code import Code
 from common.program.errors import UsageError, UserError
 from common.program.flags import checked
-from common.program.main import Program, Weights
-from common.program.settings import Options, Positive, TrainingSettings
+from common.program.main import Weights
+from common.program.settings import Count, Options, Positive, TrainingSettings
 
-FORMAT_VERSION = 1
-COLUMNS = ("episode", "total_steps", "seconds", "score", "steps", "epsilon", "loss", "mean_q")
+COLUMNS: tuple[str, ...] = (
+    "episode",
+    "total_steps",
+    "seconds",
+    "score",
+    "steps",
+    "epsilon",
+    "loss",
+    "mean_q",
+)
+COLUMNS += ("random_share",)
 LIBRARIES = ("tensorflow", "numpy", "gymnasium", "ale-py", "pillow")
 
 
@@ -35,6 +48,9 @@ class Record(Options):
     versions: dict[str, str]  # of all that an exact repeat depends on
     save_every: float | None = None
     finished_at: Positive | None = None  # the step
+    diverged_at: Count | None = None
+    source: str | None = None  # a fingerprint of our code that the program runs
+    code: str | None = None  # and one of the user's
     format_version: int = FORMAT_VERSION
 
 
@@ -44,9 +60,14 @@ def versions(device: str) -> dict[str, str]:
     return {name: version(name) for name in LIBRARIES} | {"cpu": cpu, "device": device}
 
 
+def all_finite(weights: Weights) -> bool:
+    return all(np.isfinite(array).all() for array in weights.values())
+
+
 class RunFolder:
-    def __init__(self, path: Path | str) -> None:
-        self.path = Path(path).expanduser()
+    def __init__(self, path: Path | str, code: Code | None = None) -> None:
+        """`code` is the user's own, if the run needs it. It never comes from the folder."""
+        self.path, self.code = Path(path).expanduser(), code
         self.settings_file = self.path / "settings.json"
         self.episodes_file = self.path / "episodes.csv"
         self.weights_file = self.path / "weights.npz"
@@ -66,6 +87,8 @@ class RunFolder:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """The system lets go of the lock when its process dies, so none is ever left stale."""
+        if (self.path / ".lock").is_symlink():
+            (self.path / ".lock").unlink()
         try:
             lock = FileLock(self.path / ".lock").acquire(blocking=False)
         except Timeout:
@@ -75,7 +98,7 @@ class RunFolder:
 
     def write_record(self, record: Record) -> None:
         with replacing(self.settings_file) as file:
-            file.write(json.dumps(asdict(record), indent=2).encode() + b"\n")
+            file.write(json.dumps(asdict(record), indent=2, default=str).encode() + b"\n")
 
     def read_record(self) -> Record:
         if not self.settings_file.is_file():
@@ -90,50 +113,61 @@ class RunFolder:
         except ValueError, KeyError, TypeError:
             raise self.damaged(self.settings_file) from None
 
-    def read_program(self, record: Record, **changes: Any) -> tuple[Program, TrainingSettings]:
+    def read_program(self, record: Record, **changes: Any) -> tuple[Found, TrainingSettings]:
+        program = programs.stored(record.program, bool(record.code), self.code, str(self))
         try:
-            program = programs.load(record.program)
-            known = {field.name for field in fields(program.Settings)}
+            known = {field.name for field in fields(program.module.Settings)}
             if odd := record.settings.keys() - known:
                 raise UsageError(f"{record.program} has no setting {min(odd)!r}; remove it")
-            stored = migrate_settings(record.settings, known)
-            return program, checked(program.Settings, stored | changes)
+            stored = migrate_settings(record.settings, known, record.format_version)
+            return program, checked(program.module.Settings, stored | changes)
         except UsageError as error:
             raise UserError(f"{self.settings_file}: {error}") from None
 
-    def write_weights(self, weights: Weights) -> None:
+    def write_weights(self, weights: Weights, path: Path | None = None) -> None:
         arrays: dict[str, Any] = dict(weights)
-        with replacing(self.weights_file) as file:
+        with replacing(path or self.weights_file) as file:
             np.savez(file, **arrays)
 
-    def read_weights(self) -> Weights:
-        if not self.weights_file.exists():
-            raise UserError(f"{self} has no weights.npz yet; train further with `dqn resume`")
+    def read_weights(self, path: Path | None = None) -> Weights:
+        if not (path := path or self.weights_file).exists():
+            raise UserError(f"{self} has no weights.npz; `dqn resume` makes it")
         try:
-            with self.weights_file.open("rb") as file:
-                return dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
-        except DAMAGE:
-            raise self.damaged(self.weights_file) from None
+            with path.open("rb") as file:
+                weights = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
+            if all_finite(weights):
+                return weights
+        except (*DAMAGE, TypeError):
+            pass
+        raise self.damaged(path)
+
+    def write_score(self, result: dict[str, Any]) -> None:
+        with replacing(self.score_file) as file:
+            file.write(json.dumps(result | {"weights": self._weights_digest()}).encode())
+
+    def read_score(self) -> dict[str, Any] | None:
+        """The stored evaluation, if the weights that earned it are still the run's last."""
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            result = json.loads(self.score_file.read_bytes())
+            current = result["weights"] == self._weights_digest()
+            if current and np.isfinite(result["mean"]) and self.read_record().finished_at:
+                return result
+        return None
+
+    def _weights_digest(self) -> str:
+        with self.weights_file.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
 
     def read_episodes(self) -> np.ndarray:
         """A record array with the columns of episodes.csv. A blank cell is NaN."""
-        text = (
-            self.episodes_file.read_text("utf-8-sig", "replace")
-            if self.episodes_file.exists()
-            else ""
-        )
-        # A run in progress may be halfway through its last line.
-        header, *rows = text.split("\n")[:-1] or [",".join(COLUMNS)]
-        try:
-            if header.split(",") != list(COLUMNS):
-                raise ValueError(header)
-            numbers = [
-                tuple(float(cell or "nan") for cell in row.split(",")) for row in rows if row
-            ]
-            return np.array(numbers, [(column, float) for column in COLUMNS])
-        except ValueError:
-            raise self.damaged(self.episodes_file) from None
+        exists = self.episodes_file.exists()
+        rows = read_rows(self.episodes_file, (), COLUMNS, ADDED_COLUMN) if exists else ()
+        episodes = np.fromiter(rows, [(column, float) for column in COLUMNS])
+        # A spreadsheet may have sorted the rows, or added some of its own, such as a mean.
+        episodes = episodes[np.isfinite(episodes["episode"] + episodes["total_steps"])]
+        return episodes[episodes["episode"].argsort(kind="stable")]
 
-    @staticmethod
-    def damaged(file: Path) -> UserError:
-        return UserError(f"{file} is damaged, or not this run's; restore it from a copy")
+    def damaged(self, file: Path) -> UserError:
+        rebuilt = file == self.weights_file and self.checkpoint_file.exists()
+        cure = "`dqn resume` rebuilds it" if rebuilt else "restore it from a copy"
+        return UserError(f"{file} is damaged, or not this run's; {cure}")

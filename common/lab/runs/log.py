@@ -11,7 +11,7 @@ from tensorboardX.event_file_writer import EventsWriter
 from tensorboardX.proto.event_pb2 import Event, SessionLog
 from tensorboardX.proto.summary_pb2 import Summary
 
-from common.events import Episode, Tally, Update
+from common.events import Episode, Step, Tally, Update
 from common.lab.runs.folder import COLUMNS, RunFolder
 from common.lab.runs.storage import replacing
 from common.program.state import Resumable, State
@@ -23,11 +23,11 @@ BOARD_SECONDS = 0.25  # TensorBoard gets one point in this time at most, and the
 class Log(Resumable):
     """`loss` and `mean_q` are means over the updates since the row before."""
 
-    remembered = ("tally", "seconds", "epsilon", "updates", "loss_sum", "q_sum")
+    remembered = ("tally", "seconds", "epsilon", "random_share", "updates", "loss_sum", "q_sum")
 
     def __init__(self) -> None:
         self.tally = Tally()
-        self.seconds = self.epsilon = self.loss_sum = self.q_sum = 0.0
+        self.seconds = self.epsilon = self.random_share = self.loss_sum = self.q_sum = 0.0
         self.updates = 0
         self.text = bytearray(",".join(COLUMNS).encode() + b"\n")
         self.recent: deque[float] = deque(maxlen=RECENT)
@@ -47,10 +47,13 @@ class Log(Resumable):
         self.text = bytearray(state["text"].tobytes())
         self.recent.extend(state["recent"].tolist())
 
-    @contextmanager
-    def writing(self, folder: RunFolder, graph: bytes) -> Iterator[None]:
+    def rewrite(self, folder: RunFolder) -> None:
         with replacing(folder.episodes_file) as file:
             file.write(self.text)
+
+    @contextmanager
+    def writing(self, folder: RunFolder, graph: bytes) -> Iterator[None]:
+        """Add to the file that `rewrite` has just made."""
         prefix = str(folder.path.resolve() / "events")
         self.board = EventsWriter(prefix, f".{time.time_ns()}")
         with closing(self.board), folder.episodes_file.open("ab") as self.csv:
@@ -60,13 +63,18 @@ class Log(Resumable):
                 self._to_board(0, graph_def=graph)
             yield
 
+    def add_step(self, step: Step) -> None:
+        self.epsilon = step.epsilon
+        self.random_share = step.epsilon if step.random_share is None else step.random_share
+
     def add_update(self, update: Update) -> None:
         self.updates += 1
         self.loss_sum += update.loss
         self.q_sum += update.mean_q
 
-    def add_episode(self, episode: Episode) -> None:
+    def add_episode(self, episode: Episode) -> dict[str, float]:
         figures = {"score": episode.score, "steps": episode.steps, "epsilon": self.epsilon}
+        figures["random_share"] = self.random_share
         if self.updates:
             figures |= {"loss": self.loss_sum / self.updates, "mean_q": self.q_sum / self.updates}
         self.updates, self.loss_sum, self.q_sum = 0, 0.0, 0.0
@@ -83,6 +91,7 @@ class Log(Resumable):
             values = [Summary.Value(tag=tag, simple_value=x) for tag, x in figures.items()]
             self._to_board(self.tally.total_steps, summary=Summary(value=values))
             self.csv.flush()
+        return {"episode": self.tally.episodes, "total_steps": self.tally.total_steps} | figures
 
     def _to_board(self, step: int, **content: object) -> None:
         self.board.write_event(Event(wall_time=time.time(), step=step, **content))

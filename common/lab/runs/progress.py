@@ -1,5 +1,6 @@
-"""Progress on standard error: a bar on a terminal, and a plain line now and then elsewhere."""
+"""Progress on standard error: a bar where it can be redrawn, and elsewhere a line now and then."""
 
+import math
 import sys
 import time
 
@@ -13,15 +14,15 @@ BAR_SECONDS, LINE_SECONDS = 0.25, 10.0
 
 
 class Progress:
-    def __init__(self, log: Log, settings: TrainingSettings) -> None:
+    def __init__(self, log: Log, settings: TrainingSettings, shown: bool) -> None:
         self.log, self.settings = log, settings
         self.first_step, self.first_second = log.tally.total_steps, log.seconds
         self.first_share = self.share()
-        on_terminal = sys.stderr.isatty()
+        on_terminal = shown and (sys.stderr.isatty() or "ipykernel" in sys.modules)
         layout = "{percentage:3.0f}%|{bar}| {desc}"
         self.bar = tqdm(total=1, bar_format=layout, dynamic_ncols=True, disable=not on_terminal)
         self.interval = BAR_SECONDS if on_terminal else LINE_SECONDS
-        self.due = time.monotonic() + min(self.interval, 1)
+        self.due = time.monotonic() + (min(self.interval, 1) if shown else math.inf)
 
     def share(self) -> float:
         return min(1, self.settings.share_done(self.log.tally))
@@ -35,7 +36,7 @@ class Progress:
         score = f"{log.recent_score:.1f}" if log.recent else "-"
         return (
             f"step {log.tally.total_steps:,}, {speed:,.0f} steps/s, score {score}, "
-            f"epsilon {log.epsilon:.3f}, {left} left"
+            f"{log.random_share:.0%} at random, {left} left"
         )
 
     def update(self, now: float) -> None:

@@ -2,15 +2,17 @@
 
 import io
 import os
+import time
 import zipfile
 from collections.abc import Iterator
 from compression import zstd
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
+from common.program.errors import FileInUse
 from common.program.state import State
 
 SEPARATOR = "::"  # between the keys of a nested state; variable names already have slashes
@@ -22,13 +24,23 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     """Write a file that takes the place of `path` only once all of it is on the disk."""
     partial = path.with_name(path.name + ".partial")
     try:
-        with partial.open("wb") as file:
+        partial.unlink(missing_ok=True)  # in someone else's folder it may be a link to our files
+        with partial.open("xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        _replace(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _replace(partial: Path, path: Path) -> None:
+    for pause in (0.01, 0.05, 0.2, 0.5, 0):  # a virus scanner soon lets go
+        with suppress(PermissionError):
+            partial.replace(path)
+            return
+        time.sleep(pause)
+    raise FileInUse(f"{path} is open in another program, or is read-only; close it")
 
 
 def write_state(path: Path, state: State) -> None:

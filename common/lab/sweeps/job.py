@@ -6,61 +6,76 @@ run, since starting TensorFlow takes longer than many a run does.
 
 import gc
 import io
-import json
 import tempfile
 import threading
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
+from common.lab import user_code
 from common.lab.evaluation import evaluate
-from common.lab.runs.commands import resume_command
 from common.lab.runs.folder import RunFolder
 from common.lab.runs.storage import replacing
+from common.lab.runs.training import carry_on
+from common.program.errors import users_traceback
 from common.program.worker import Worker
 
-Files = dict[str, bytes]
+type Files = dict[str, bytes]
 
 this_thread = threading.local()
 
 
 class Trainer:
-    def train_and_score(self, path: Path) -> str:
+    def train_and_score(self, folder: RunFolder) -> str:
         """Returns what went wrong, if anything."""
         gc.collect()  # a graph is full of cycles, which would keep the last run's memory
-        folder = RunFolder(path)
+        said = io.StringIO()
         try:
-            with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-                resume_command([str(folder), "--device", folder.read_record().settings["device"]])
-                result = evaluate(folder.path)
-            with replacing(folder.score_file) as score:
-                score.write(json.dumps(result | {"agent": folder.path.name}).encode())
+            with redirect_stderr(said), redirect_stdout(io.StringIO()), users_traceback():
+                run = carry_on(
+                    folder, None, folder.read_record().settings["device"], progress=False
+                )
+                if run and run.signal:
+                    raise KeyboardInterrupt
+                folder.write_score(evaluate(folder) | {"agent": folder.path.name})
+        except SystemExit:  # after the user's traceback
+            return said.getvalue()
         except Exception as error:
             return str(error) or type(error).__name__
         return ""
 
 
-def run_here(path: Path) -> Files:
+def run_here(path: Path, code: str | None) -> Files:
     worker = vars(this_thread).pop("worker", None) or Worker(Trainer, "its process", False)
-    if failure := worker.call("train_and_score", path.resolve()):
+    if failure := worker.call("train_and_score", RunFolder(path.resolve(), code)):
         raise RuntimeError(failure)
     this_thread.worker = worker
     return {}
 
 
-def run_away(files: Files) -> Files:
-    """For a worker that shares no disk with us: the folder travels there and back."""
-    with tempfile.TemporaryDirectory() as scratch:
+def run_away(files: Files, code: str | None, code_files: Files) -> Files:
+    """For a worker that shares no disk with us: the folder and the user's code travel to it."""
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory() as home:
+        for name, text in code_files.items():
+            Path(home, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(home, name).write_bytes(text)
         unpack(files, Path(scratch))
-        run_here(Path(scratch))
+        run_here(Path(scratch), str(Path(home, next(iter(code_files)))) if code_files else code)
         return pack(Path(scratch))
 
 
 def pack(path: Path) -> Files:
-    return {f.name: f.read_bytes() for f in path.iterdir() if f.is_file() and f.name != ".lock"}
+    files = [file for file in path.iterdir() if file.is_file() and not file.is_symlink()]
+    return {file.name: file.read_bytes() for file in files if file.name != ".lock"}
+
+
+def pack_code(code: str | None) -> Files:
+    files = user_code.load(code).files if code else []
+    return {file.relative_to(files[0].parent).as_posix(): file.read_bytes() for file in files}
 
 
 def unpack(files: Files, path: Path) -> None:
-    # The two JSON files say that the run is finished and scored, so they arrive last.
-    for name in sorted(files, key=lambda name: (name.endswith(".json"), name == "score.json")):
+    # The checkpoint can give back all the others. The JSON files say that the run is done.
+    order = {"checkpoint.zip": -1, "settings.json": 1, "score.json": 2}
+    for name in sorted(files, key=lambda name: order.get(name, 0)):
         with replacing(path / Path(name).name) as file:
             file.write(files[name])

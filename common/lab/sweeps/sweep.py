@@ -1,27 +1,29 @@
 """`dqn sweep`: seeds times settings, as ordinary run folders."""
 
+import logging
 import re
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
-from dataclasses import asdict, fields
+from dataclasses import fields
 from itertools import product
 from math import prod
 from pathlib import Path
 from typing import Annotated, Any
 
-import psutil
-from joblib import cpu_count
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from common.lab import comparison, programs
+from common.lab.programs import Found
 from common.lab.report.page import write_report
-from common.lab.report.runs import read_run
-from common.lab.runs.folder import Record, RunFolder, versions
+from common.lab.runs.data import read_run
+from common.lab.runs.folder import RunFolder
+from common.lab.runs.training import folder_name, require_same, reserve
 from common.lab.sweeps import job
 from common.program.errors import UsageError, UserError, note, unknown
 from common.program.flags import Parser, checked
+from common.program.machine import cores, free_memory
 from common.program.settings import Options, TrainingSettings, Whole
 
 MOST_RUNS = 10_000
@@ -37,24 +39,26 @@ class SweepOptions(Options):
     """The folder for the runs, under runs/ unless given. What is already there is reused."""
     scheduler: str | None = None
     """A Dask scheduler's address. Unless given, the runs share this machine."""
+    code: str | None = None
+    """Your own .py file or module, if it registers the environment. It is run first."""
 
 
-def plan(name: str, base: dict[str, Any], arms: Arms, seeds: int, out: Path) -> dict[Path, Any]:
+def plan(
+    found: Found, base: dict[str, Any], arms: Arms, options: SweepOptions, out: Path
+) -> dict[RunFolder, tuple[str, TrainingSettings]]:
     """Check every run's settings, then give each a folder that is ready to be resumed."""
-    program, runs = programs.load(name), {}
-    first_seed = checked(program.Settings, base).seed
-    for (label, changes), seed in product(arms.items(), range(first_seed, first_seed + seeds)):
-        settings = checked(program.Settings, base | changes | {"seed": seed}).at_start()
-        folder = RunFolder(out / re.sub(r"[^\w.=,+-]+", "-", f"{label},seed={seed}"))
-        if not folder.settings_file.exists():
-            folder.require_empty()
-        elif folder.read_program(folder.read_record())[1] != settings:
-            raise UsageError(f"{folder} holds a run with other settings; give another --out")
-        runs[folder.path] = label, settings
-    for path, (_, settings) in runs.items():
-        if not RunFolder(path).settings_file.exists():
-            path.mkdir(parents=True, exist_ok=True)
-            RunFolder(path).write_record(Record(name, asdict(settings), versions("cpu:0")))
+    runs, first_seed = {}, checked(found.module.Settings, base).seed
+    for (label, changes), seed in product(arms.items(), range(options.seeds)):
+        values = base | changes | {"seed": first_seed + seed}
+        settings = checked(found.module.Settings, values).at_start()
+        folder = RunFolder(out / folder_name(f"{label},seed={settings.seed}"), options.code)
+        if folder.path.is_symlink() or folder.path.is_junction():
+            raise UsageError(f"{folder} is a link to another folder; remove the link")
+        require_same(folder, found, settings)
+        runs[folder] = label, settings
+    found.module.task(settings)  # an environment that cannot be made is refused here
+    for folder, (_, settings) in runs.items():
+        reserve(folder, found, settings)
     return runs
 
 
@@ -69,11 +73,12 @@ def executor(scheduler: str | None, memory_bytes: float) -> Iterator[Executor]:
             client = Client(scheduler, timeout=10)
         except OSError, ValueError:
             raise UserError(f"no Dask scheduler answers at {scheduler}; check it") from None
+        logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)  # we report its faults
         with client:
             yield client.get_executor(pure=False)
     else:
         each = PROCESS_BYTES + memory_bytes
-        room = min(cpu_count(only_physical_cores=True), psutil.virtual_memory().available // each)
+        room = min(cores(), free_memory() // each)
         pool = ThreadPoolExecutor(max(1, int(room)))
         try:
             yield pool
@@ -81,31 +86,35 @@ def executor(scheduler: str | None, memory_bytes: float) -> Iterator[Executor]:
             pool.shutdown(cancel_futures=True)
 
 
-def sweep(name: str, base: dict[str, Any], arms: Arms, options: SweepOptions, out: Path) -> None:
-    runs = plan(name, base, arms, options.seeds, out)
-    waiting = [path for path in runs if not RunFolder(path).score_file.exists()]
+def sweep(found: Found, base: dict[str, Any], arms: Arms, options: SweepOptions, out: Path) -> None:
+    runs = plan(found, base, arms, options, out)
+    waiting = [folder for folder in runs if not folder.read_score()]
     note(f"{len(waiting)} of {len(runs)} runs to do, in {out}")
-    task = programs.load(name).task
-    memory_bytes = max(task(settings).memory_bytes for settings in dict(runs.values()).values())
+    memory_bytes = max(found.module.task(s).memory_bytes for s in dict(runs.values()).values())
     with executor(options.scheduler, memory_bytes) as pool:
+        code, code_files = options.code, job.pack_code(options.code)
         futures = {
-            pool.submit(job.run_away, job.pack(path))
+            pool.submit(job.run_away, job.pack(folder.path), code, code_files)
             if options.scheduler
-            else pool.submit(job.run_here, path): path
-            for path in waiting
+            else pool.submit(job.run_here, folder.path, code): folder.path
+            for folder in waiting
         }
         for count, future in enumerate(as_completed(futures), 1):
+            if future.cancelled():
+                lost = f"the Dask scheduler at {options.scheduler} was lost"
+                raise UserError(f"{lost}; start it again, and repeat this command")
             path, error = futures.pop(future), future.exception()
             if not error:
                 job.unpack(future.result(), path)
             note(f"[{count}/{len(waiting)}] {path.name}: {f'failed: {error}' if error else 'done'}")
 
-    scored = {path: read_run(path) for path in runs if RunFolder(path).score_file.exists()}
-    if scored:
-        rows = [comparison.row_of(runs[path][0], run) for path, run in scored.items()]
+    scores = {folder: score["mean"] for folder in runs if (score := folder.read_score())}
+    if scored := {folder: read_run(folder) for folder in scores}:
+        rows = [comparison.row_of(runs[f][0], run, scores[f]) for f, run in scored.items()]
         comparison.write_scores(out / "scores.csv", rows)
         print(comparison.table(out / "scores.csv"))
-        write_report(list(scored.values()), out / "report.html")
+        arms_scores = comparison.read_scores(out / "scores.csv")
+        write_report(list(scored.values()), out / "report.html", arms_scores)
         print(f"\nOpen {out / 'report.html'}")
     if failed := len(runs) - len(scored):
         raise UserError(f"{failed} of {len(runs)} runs failed; the same command tries them again")
@@ -119,7 +128,7 @@ def arms_of(variations: list[str], settings: type[TrainingSettings], seeds: int)
         typed, _, values = variation.partition("=")
         name = typed.strip().lower().replace("-", "_")
         if name not in known:
-            raise unknown("setting to vary", typed, known)
+            raise unknown("setting to vary", typed, known, "--help lists the settings")
         if not values or name in choices:
             raise UsageError(
                 f"--vary {variation}: name a setting once, as in --vary gamma=0.9,0.99"
@@ -135,12 +144,14 @@ def arms_of(variations: list[str], settings: type[TrainingSettings], seeds: int)
 
 def sweep_command(arguments: list[str]) -> None:
     """Train and score several seeds of several settings, and compare them."""
-    name, rest = programs.named_first("dqn sweep", arguments)
-    settings = programs.load(name).Settings
-    parser = Parser(f"dqn sweep {name}", sweep_command.__doc__, SweepOptions, settings)
+    found, code, rest = programs.named_first("dqn sweep", arguments)
+    settings = found.module.Settings
+    parser = Parser(f"dqn sweep {arguments[0]}", sweep_command.__doc__, SweepOptions, settings)
     vary = "a setting and its values; give it again for every combination with another"
     parser.add_argument("--vary", action="append", default=[], metavar="SETTING=A,B", help=vary)
     typed = parser.values(rest)
-    options = checked(SweepOptions, typed)
+    options = checked(SweepOptions, typed | {"code": code})
     arms = arms_of(typed["vary"], settings, options.seeds)
-    sweep(name, typed, arms, options, options.out or Path("runs", f"sweep-{name}"))
+    sweep(
+        found, typed, arms, options, options.out or Path("runs", folder_name(f"sweep-{found.name}"))
+    )

@@ -1,5 +1,6 @@
 """Writes a GIF one picture at a time. Pillow's own `save` would hold a whole game in memory."""
 
+import io
 from collections.abc import Iterable
 from typing import IO, Any
 
@@ -25,6 +26,11 @@ def write_gif(file: IO[bytes], pictures: Iterable[np.ndarray], pictures_a_second
         file.writelines(GifImagePlugin.getdata(frame, duration=10 * (end - start), **options))
         shown = picture
     file.write(b";")
+
+
+def gif_bytes(pictures: Iterable[np.ndarray], pictures_a_second: float) -> bytes:
+    write_gif(file := io.BytesIO(), pictures, pictures_a_second)
+    return file.getvalue()
 
 
 def _changes(shown: np.ndarray | None, picture: np.ndarray) -> Image.Image:

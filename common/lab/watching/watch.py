@@ -1,78 +1,53 @@
 """`dqn watch`: a game, with the agent's Q values as bars beside it."""
 
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from pathlib import Path
 
-import numpy as np
-from PIL import Image, ImageDraw, ImageFont
 from pydantic.dataclasses import dataclass
 
 from common.lab.evaluation import AGENT, PlayOptions
-from common.lab.play import Game, new_game
-from common.lab.runs.agents import load_agent
+from common.lab.play import new_game
+from common.lab.runs import snapshots
+from common.lab.runs.agents import find_run, load_agent
 from common.lab.runs.storage import replacing
+from common.lab.watching.drawing import pictures
 from common.lab.watching.gif import write_gif
-from common.program.errors import UsageError
+from common.lab.watching.video import write_video
+from common.program.errors import UsageError, note
 from common.program.flags import parse
+from common.program.settings import Count
 from common.program.window import Window
-
-PANEL_WIDTH, MARGIN, TOP = 220, 12, 64
-PAPER, INK, BAR, BEST_BAR = "#16181d", "#e8e8e8", "#56b4e9", "#e69f00"
 
 
 @dataclass(frozen=True)
 class WatchOptions(PlayOptions):
     gif: Path | None = None
     """Write the game to this file, at real speed, in place of opening a window."""
-
-
-@lru_cache(1000)
-def lettering(text: str) -> Image.Image:
-    """A mask of the text. Drawing letters is slow, and the same few keep coming."""
-    font = ImageFont.load_default(14)
-    mask = Image.new("L", (int(font.getlength(text)) + 1, 18))
-    ImageDraw.Draw(mask).text((0, 0), text, 255, font)
-    return mask
-
-
-def panel(height: int, names: Sequence[str], q_values: np.ndarray, score: float) -> np.ndarray:
-    image = Image.new("RGB", (PANEL_WIDTH, height), PAPER)
-    image.paste(INK, (MARGIN, MARGIN), lettering(f"Score {score:g}"))
-    image.paste(INK, (MARGIN, MARGIN + 22), lettering("Q value of each action"))
-    row = min(48, (height - TOP) // len(names))
-    # The values differ far less than their size, so each bar shows how far it is behind the best.
-    span = max(np.ptp(q_values), 0.1 * np.abs(q_values).max(), 1e-6)
-    lengths = (PANEL_WIDTH - 2 * MARGIN) * (1 - 0.9 * (q_values.max() - q_values) / span)
-    for action, (name, q, length) in enumerate(zip(names, q_values, lengths, strict=True)):
-        y = TOP + action * row
-        colour = BEST_BAR if action == q_values.argmax() else BAR
-        image.paste(colour, (MARGIN, y + 16, MARGIN + int(length), y + max(18, row - 14)))
-        image.paste(INK, (MARGIN, y), lettering(name))
-        value = lettering(f"{q:.2f}")
-        image.paste(INK, (PANEL_WIDTH - MARGIN - value.width, y), value)
-    return np.asarray(image)
-
-
-def pictures(game: Game) -> Iterator[np.ndarray]:
-    while not game.over:
-        screen = game.env.render()
-        game.step(game.agent.act(game.observation))
-        bars = panel(len(screen), game.agent.task.action_names, game.agent.q_values, game.score)
-        yield np.hstack([screen, bars])
+    video: Path | None = None
+    """Likewise, as an MP4 file."""
+    at: Count | None = None
+    """Play the weights that the run had at about this step."""
 
 
 def watch_command(arguments: list[str]) -> None:
     """See an agent play one game, with its Q values beside it."""
     options, agent = parse("dqn watch", watch_command.__doc__, WatchOptions, arguments, **AGENT)
-    if options.gif and options.gif.suffix.lower() != ".gif":
-        raise UsageError(f"--gif {options.gif} should end in .gif")
-    game = new_game(load_agent(agent), options.seed, options.protocol)
+    files = {".gif": options.gif, ".mp4": options.video}
+    for (suffix, path), flag in zip(files.items(), ["--gif", "--video"], strict=True):
+        if path and path.suffix.lower() != suffix:
+            raise UsageError(f"{flag} {path} should end in {suffix}")
+    player = load_agent(agent, code=options.code, at=options.at)
+    if options.at is not None:
+        steps = ", ".join(f"{step}" for step in snapshots.all_weights(find_run(agent)))
+        note(f"playing step {snapshots.nearest(find_run(agent), options.at)[0]}; it has {steps}")
 
-    if options.gif:
-        with replacing(options.gif) as file:
-            write_gif(file, pictures(game), game.steps_a_second)
-    else:
+    for path, write in [(options.gif, write_gif), (options.video, write_video)]:
+        if path:
+            game = new_game(player, options.seed, options.protocol)
+            with replacing(path) as file:
+                write(file, pictures(game), game.steps_a_second)
+            print(f"Score {game.score:g}, in {path}")
+    if not any(files.values()):
+        game = new_game(player, options.seed, options.protocol)
         window = Window(game.steps_a_second, instead="write a file with --gif game.gif")
         all(map(window.show, pictures(game)))
-    print(f"Score {game.score:g}" + (f", in {options.gif}" if options.gif else ""))
+        print(f"Score {game.score:g}")
