@@ -1,6 +1,8 @@
 BIN = .venv/bin
 JOBS ?= breakout pong mountain_car throughput commands evaluation logging checkpoints \
-	long_logs sweeps one_by_one
+	long_logs sweeps one_by_one any_env homework any_env_times
+# Gymnasium's own choice. It needs your system's swig and a C++ compiler; the swig from pip fails.
+BOX2D = box2d-py
 
 .PHONY: run test test-windows lint bench notebooks outputs
 
@@ -33,6 +35,7 @@ lint: .venv/installed
 	$(BIN)/mypy
 
 bench: .venv/installed .venv-peers/installed
+	$(BIN)/pip install --quiet --no-deps $(BOX2D)
 	$(BIN)/python benchmarks/bench.py $(JOBS)
 	$(BIN)/python benchmarks/plot.py
 
@@ -43,5 +46,6 @@ bench: .venv/installed .venv-peers/installed
 
 .venv-peers/installed:
 	@sh .ci/venv .venv-peers
-	.venv-peers/bin/pip install --quiet torch stable-baselines3 ale-py opencv-python-headless
+	.venv-peers/bin/pip install --quiet torch stable-baselines3 ale-py opencv-python-headless pygame-ce
+	.venv-peers/bin/pip install --quiet --no-deps $(BOX2D)
 	touch $@

@@ -16,12 +16,15 @@ from pathlib import Path
 import numpy as np
 
 import stopwatch
+from common.lab.comparison import read_scores
 from common.lab.evaluation import evaluate
 from common.lab.runs.folder import RunFolder
 from common.lab.runs.log import RECENT
 from timing import Row, reference_minute, timed
 
 HERE = Path(__file__).parent
+CLASSICS = ["CartPole-v1", "Acrobot-v1", "LunarLander-v3", "MountainCar-v0", "Taxi-v4"]
+CLASSICS += ["CliffWalking-v1", "FrozenLake-v1"]
 
 
 def train(runs: Path, command: str, seed: int) -> Row:
@@ -78,7 +81,31 @@ def pong(runs: Path) -> Iterator[Row]:
 
 def mountain_car(runs: Path) -> Iterator[Row]:
     yield from trained_and_scored(runs, "mountain_car.tuned", list(range(1, 11)), None)
-    yield peer("mountain_car")
+    yield peer("MountainCar-v0")
+
+
+def scores_over_seeds(runs: Path, name: str, seeds: int, flags: str = "") -> Row:
+    command = f"dqn sweep {name} --seed 101 --seeds {seeds} {flags}".strip()
+    timed(f"{command} --out", runs / name)
+    return {"command": command, "scores": read_scores(runs / name / "scores.csv")["default"]}
+
+
+def any_env(runs: Path) -> Iterator[Row]:
+    for name in CLASSICS:
+        yield scores_over_seeds(runs, name, 10)
+
+
+def homework(runs: Path) -> Iterator[Row]:
+    for name in ("KeyAndDoor-v0", "WindyGrid-v0", "Shop-v0", "BigCatch-v0"):
+        yield scores_over_seeds(runs, name, 2, "--code benchmarks/homework.py")
+
+
+def any_env_times(runs: Path) -> Iterator[Row]:
+    for name in CLASSICS:
+        reference_minute.cache_clear()  # a virtual machine's speed drifts
+        yield train(runs / name, name, 101)
+        if name in CLASSICS[:3]:
+            yield peer(name)
 
 
 def throughput(runs: Path) -> Iterator[Row]:
@@ -101,6 +128,7 @@ def peer_ppo(_: Path) -> Iterator[Row]:
 
 if __name__ == "__main__":
     learning = [breakout, long, pong, mountain_car, throughput, peer_dqn, peer_ppo]
+    learning += [any_env, homework, any_env_times]
     jobs = {job.__name__: job for job in learning + stopwatch.JOBS}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="+", choices=jobs)

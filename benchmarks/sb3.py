@@ -8,6 +8,7 @@ import argparse
 import json
 import time
 from collections import deque
+from functools import partial
 
 import ale_py
 import gymnasium as gym
@@ -25,11 +26,11 @@ gym.register_envs(ale_py)
 
 
 class Clock(BaseCallback):
-    """Stops after `seconds`, or once the last 30 whole games beat the human at Breakout."""
+    """Stops after `seconds`, or once the last 30 whole games have scored `enough`."""
 
-    def __init__(self, seconds: float) -> None:
+    def __init__(self, seconds: float, enough: float) -> None:
         super().__init__()
-        self.seconds = seconds
+        self.seconds, self.enough = seconds, enough
         self.scores: deque[float] = deque(maxlen=30)
         self.start = self.reported = time.perf_counter()
 
@@ -46,11 +47,13 @@ class Clock(BaseCallback):
         if now - self.reported > 20:
             self.reported = now
             print(json.dumps(self.figures()), flush=True)
-        return now - self.start < self.seconds and self.score() <= HUMAN
+        return now - self.start < self.seconds and self.score() <= self.enough
 
 
-def timed(model: BaseAlgorithm, seconds: float, steps: int = 10_000_000) -> Figures:
-    clock = Clock(seconds)
+def timed(
+    model: BaseAlgorithm, seconds: float, steps: int = 10_000_000, enough: float = HUMAN
+) -> Figures:
+    clock = Clock(seconds, enough)
     model.learn(steps, clock)
     return clock.figures()
 
@@ -102,26 +105,26 @@ def ppo(seed: int, seconds: float) -> Figures:
     return timed(model, seconds)
 
 
-def mountain_car(seed: int, seconds: float) -> Figures:
-    """The time for 120,000 steps; the score is the greedy return over `reset(seed=0..99)`."""
-    model = DQN(
-        "MlpPolicy",
-        "MountainCar-v0",
-        seed=seed,
-        learning_rate=4e-3,
-        batch_size=128,
-        buffer_size=10_000,
-        learning_starts=1000,
-        gamma=0.98,
-        target_update_interval=600,
-        train_freq=16,
-        gradient_steps=8,
-        exploration_fraction=0.2,
-        exploration_final_eps=0.07,
-        policy_kwargs={"net_arch": [256, 256]},
-    )
-    figures = timed(model, seconds, steps=120_000)
-    env, returns = gym.make("MountainCar-v0"), np.zeros(100)
+SETTINGS = [
+    *["learning_rate", "batch_size", "buffer_size", "learning_starts", "gamma"],
+    *["target_update_interval", "train_freq", "gradient_steps"],
+    *["exploration_fraction", "exploration_final_eps"],
+]
+ZOO = {  # the steps, then the values of SETTINGS
+    "MountainCar-v0": (120_000, 4e-3, 128, 10_000, 1000, 0.98, 600, 16, 8, 0.2, 0.07),
+    "CartPole-v1": (50_000, 2.3e-3, 64, 100_000, 1000, 0.99, 10, 256, 128, 0.16, 0.04),
+    "Acrobot-v1": (100_000, 6.3e-4, 128, 50_000, 0, 0.99, 250, 4, -1, 0.12, 0.1),
+    "LunarLander-v3": (100_000, 6.3e-4, 128, 50_000, 0, 0.99, 250, 4, -1, 0.12, 0.1),
+}
+
+
+def classic(name: str, seed: int, seconds: float) -> Figures:
+    """The time for the Zoo's steps; the score is the greedy return over `reset(seed=0..99)`."""
+    steps, *values = ZOO[name]
+    settings = dict(zip(SETTINGS, values, strict=True))
+    model = DQN("MlpPolicy", name, seed=seed, policy_kwargs={"net_arch": [256, 256]}, **settings)
+    figures = timed(model, seconds, steps, enough=np.inf)
+    env, returns = gym.make(name), np.zeros(100)
     for start in range(100):
         observation, done = env.reset(seed=start)[0], False
         while not done:
@@ -133,7 +136,8 @@ def mountain_car(seed: int, seconds: float) -> Figures:
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (dqn, dqn_throughput, ppo, mountain_car)}
+    jobs = {job.__name__: job for job in (dqn, dqn_throughput, ppo)}
+    jobs |= {name: partial(classic, name) for name in ZOO}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=jobs)
     parser.add_argument("--seconds", type=float, default=5400)

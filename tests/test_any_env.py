@@ -82,7 +82,7 @@ def test_an_environment_with_no_limit_and_no_picture_can_be_scored_and_watched(d
 
 @pytest.mark.parametrize("env", ["Taxi-v4", "Acrobot-v1", "FrozenLake-v1"])
 def test_resume_is_exact(dqn, capsys, env):
-    settings = BRIEF | {"decay_steps": 2000, "envs": 4}
+    settings = BRIEF | {"decay_steps": 2000, "exploration_steps": 900, "envs": 4}
     parts = resume(train(env, **settings), steps=2400)
     assert outcome(parts.folder.path) == outcome(
         train(env, **settings | {"steps": 2400}).folder.path

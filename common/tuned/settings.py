@@ -20,6 +20,7 @@ from common.program.settings import (
 
 Envs = Annotated[Whole, Field(ge=1, le=256)]
 Frames = Annotated[Whole, Field(ge=1, le=16)]
+Gap = Annotated[float, Field(ge=0, lt=1)]
 Share = Annotated[float, Field(gt=0, le=1)]
 
 
@@ -47,7 +48,7 @@ class TunedSettings(TrainingSettings):
     priority: Fraction = 0.6
     """Prioritised replay's alpha (Schaul et al. 2016): how strongly it favours large TD errors.
     Most steps have nothing to teach."""
-    action_gap: Annotated[float, Field(ge=0, lt=1)] = 0.5
+    action_gap: Gap = 0.5
     """Advantage learning (Bellemare et al. 2016). It widens the gap to worse actions, so noise
     seldom reorders them."""
     caution: Fraction = 0.0

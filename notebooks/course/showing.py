@@ -26,9 +26,12 @@ def source(*things: Any) -> None:
 
 def image(picture: Figure | bytes) -> Image:
     if isinstance(picture, Figure) and is_chinese() and (font := chinese_font()):
+        for axis in (axis for axes in picture.axes for axis in (axes.xaxis, axes.yaxis)):
+            labels = [label.get_text() for label in axis.get_ticklabels()]
+            if (words := list(map(translated, labels))) != labels:  # ticks are written afresh
+                axis.set_ticks(axis.get_ticklocs(), words)
         for text in picture.findobj(Text):
-            if (chinese := translated(text.get_text())) != text.get_text():
-                text.set(text=chinese, fontfamily=["DejaVu Sans", font])
+            text.set(text=translated(text.get_text()), fontfamily=["DejaVu Sans", font])
     # A GIF is labelled PNG too: not every viewer takes the GIF label, and a browser ignores it.
     return Image(image_bytes(picture, dpi=100), format="png")
 

@@ -11,7 +11,7 @@ from common.tuned.layers import flatten
 
 TRIAL_STEPS = 4_000
 SPARSE = 0.005  # of the steps
-ONE_HOT_LIMIT, EMBEDDING_SIZE = 128, int(__import__("os").getenv("E", 32))
+ONE_HOT_LIMIT, EMBEDDING_SIZE = 128, 32
 
 
 class Scales(NamedTuple):
@@ -39,7 +39,7 @@ def measure(games: GymGames, rng: np.random.RandomState) -> Scales:
     spread = seen.std(axis=0, dtype=np.float64)
     if seen.shape[1] > 100:  # a picture: a pixel that seldom changes must not be magnified
         spread = spread.clip(np.ptp(seen.astype(np.float32)) / 4)
-    unit = max(10 * sizes.mean(), sizes.max() / 10) * float(__import__("os").getenv("U", 1)) or 1.0
+    unit = max(10 * sizes.mean(), sizes.max() / 10) or 1.0
     news = np.logical_or(terminals, rewards != np.median(rewards))
     return Scales(
         seen.mean(axis=0, dtype=np.float64),

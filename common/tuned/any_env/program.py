@@ -89,7 +89,7 @@ class AnyEnvironment:
     def train(self, agent: loop.Agent, settings: Any, start: Tally) -> Events:
         """The learner sees rewards in its own unit. We report Q in the environment's."""
         assert isinstance(agent.games, GymGames)
-        with closing(loop.train(agent, settings, start)) as events:
+        with closing(loop.train(agent, settings.at_start(), start)) as events:
             for event in events:
                 if isinstance(event, Update):
                     event = Update(event.loss, event.mean_q * agent.games.reward_unit)
