@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from breakout.lab.pictures import the_articles_question
-from common.lab import load_agent
+from common.lab import load_agent, train
 from common.lab.ablate import our_scores, studies
 from common.lab.comparison import arms_figure
 from common.lab.play import new_game
 from common.lab.report.figures import COLOURS, new_figure
-from common.lab.report.runs import read_run
-from common.lab.watching.drawing import pictures
+from common.lab.runs.data import read_run
+from common.lab.watching.drawing import pictures, side_by_side, stages
 from common.lab.watching.gif import write_gif
 
 HERE = Path(__file__).parent
@@ -55,10 +55,17 @@ def long_runs() -> None:
 
 
 def tunnel() -> None:
-    """The README's animation: a stretch of the game that `dqn watch breakout.tuned` plays."""
+    """A stretch of the game that `dqn watch breakout.tuned` plays."""
     game = new_game(load_agent("breakout.tuned"))
     with (IMAGES / "breakout.gif").open("wb") as file:
         write_gif(file, islice(pictures(game), 1680, 1900), game.steps_a_second)
+
+
+def early_middle_late() -> None:
+    """The README's animation. The run is reused if it is there."""
+    games = stages(train("breakout.tuned", seed=51, out="runs/stages").folder)
+    with (IMAGES / "stages.gif").open("wb") as file:
+        write_gif(file, islice(side_by_side(games), 600), 15)
 
 
 def read_out() -> None:
@@ -90,3 +97,4 @@ if __name__ == "__main__":
     study_figures()
     read_out()
     tunnel()
+    early_middle_late()

@@ -17,7 +17,7 @@ from common.lab import evaluate, load_agent, resume, train
 from common.program.errors import UserError
 
 HOMEWORK = Path(__file__).parent.parent / "benchmarks" / "homework.py"
-BRIEF = {"steps": 640, "learn_start": 0, "batch_size": 8, "progress": False}
+BRIEF = {"steps": 640, "learn_start": 0, "batch_size": 8, "sparse_hold": 1, "progress": False}
 
 
 class Cue(gym.Env):
@@ -131,7 +131,7 @@ gym.register("Walk-v0", Walk)
         ("-1, self", "np.nan if self.x == 5 else -1, self", ["reward nan"]),
         ("-1, self", "None, self", ["reward None"]),
         ("[self.x], -1", "[self.x, 0], -1", ["observation_space", "shape (1,)"]),
-        ("Box(0, 9,", "Box(0, 5,", ["gave [6]", "from 0 to 5"]),
+        ("Box(0, 9,", "Box(0, 5,", ["gave 6 as number 0", "from 0 to 5"]),
         ("Box(0, 9, (1,))", "MultiDiscrete([9])", ["gave [9]", "MultiDiscrete([9])"]),
         ("Box(0, 9, (1,))", "Text(5)", ["Text", "Box, Discrete"]),
         ("Box(0, 9, (1,))", "Box(0, 9, (999, 999))", ["998,001 numbers"]),
@@ -154,7 +154,7 @@ def test_a_missing_box2d_gets_its_cure(dqn, monkeypatch):
 @pytest.mark.parametrize(
     ("old", "new", "last_line"),
     [
-        ("self.x += action", "self.x += {0: 0}[action]", "KeyError: 1"),
+        ("self.x += action", "self.x += {0: 0}[action]", "KeyError"),
         ("self.x = 0", "self.x = open('map.txt')", "FileNotFoundError"),
         ("self.x = 0", "self.x = = 0", "SyntaxError"),
     ],
@@ -168,7 +168,7 @@ def test_the_users_own_error_shows_their_traceback(dqn, old, new, last_line):
 
 def test_code_runs_only_when_the_user_names_it(dqn, monkeypatch):
     Path("walk.py").write_text(STUDENTS + "open('ran', 'w').close()")
-    dqn("train Walk-v0 --code walk.py --steps 640 --out run")
+    dqn("train Walk-v0 --code walk.py --steps 640 --sparse-hold 1 --out run")
     monkeypatch.syspath_prepend(".")
     Path("ran").unlink()
     del gym.registry["Walk-v0"], sys.modules["walk"]
@@ -250,3 +250,17 @@ def test_a_cluster_gets_the_users_code(dqn):
     with LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster:
         command = "sweep Walk-v0 --code walk.py --steps 6400 --seeds 1 --scheduler"
         assert "| -9.0" in dqn(command, cluster.scheduler_address).out
+
+
+def test_a_reward_that_random_play_never_saw_is_scaled_when_it_comes(dqn):
+    class Late(Cue):
+        steps = 0
+
+        def step(self, action):
+            self.steps += 1
+            self.pay = 1e5 * (self.steps > 80)
+            return super().step(action)
+
+    run = train(lambda: Late(spaces.Discrete(2), [0, 1]), steps=12_000, progress=False)
+    assert [run.agent.act(0), run.agent.act(1)] == [0, 1]
+    assert run.agent.q_values.max() == pytest.approx(1e5, rel=0.5)

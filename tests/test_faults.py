@@ -144,9 +144,9 @@ def test_a_sweep_does_not_follow_a_link_to_another_folder(dqn):
     assert os.listdir("mine") == []
 
 
-@pytest.mark.parametrize("controller", machine.MEMORY_FILES)
-def test_memory_is_the_containers(dqn, monkeypatch, tmp_path, controller):
-    limit, usage, cache = machine.MEMORY_FILES[controller]
+@pytest.mark.parametrize("controller", ["", "memory"])
+def test_memory_and_cores_are_the_containers(dqn, monkeypatch, tmp_path, controller):
+    limit, usage, cache = machine.MEMORY_FILES[bool(controller)]
     for group, most in [("pod", 1_500_000_000), ("pod/user", "max")]:
         (folder := tmp_path / controller / group).mkdir(parents=True)
         (folder / limit).write_text(f"{most}\n")
@@ -156,6 +156,8 @@ def test_memory_is_the_containers(dqn, monkeypatch, tmp_path, controller):
     monkeypatch.setattr(machine, "CGROUPS", tmp_path)
     monkeypatch.setattr(machine, "MEMBERSHIP", tmp_path / "cgroup")
     assert_refused(dqn("train breakout.nature_dqn"), "0.8 GB of RAM is free")
+    (tmp_path / controller / "pod/cpu.max").write_text("50000 100000\n")
+    assert machine.cores() == 1
 
 
 @pytest.mark.skipif(not shutil.which("taskset"), reason="needs taskset")

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pygame
 import pytest
 from conftest import assert_refused
 from imageio_ffmpeg import count_frames_and_secs
@@ -51,7 +52,8 @@ def test_a_video_runs_at_real_speed(dqn):
 @pytest.fixture
 def press(monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-    pygame = Window().pygame
+    pygame.display.quit()  # an earlier test may have drawn with another driver
+    pygame.display.init()
     yield lambda name: pygame.event.post(
         pygame.Event(pygame.KEYDOWN, key=pygame.key.key_code(name))
     )

@@ -21,29 +21,29 @@ def checked(space: spaces.Space[Any], observation: Any, cure: str) -> Any:
     return np.asarray(observation, space.dtype) if space.dtype == np.uint8 else observation
 
 
-def fits(space: spaces.Space[Any], x: Any, bounded: bool = False) -> bool:
+def fits(space: spaces.Space[Any], x: Any) -> bool:
     """More lenient than `space.contains`: a list will do, and so will float64 for float32."""
     if isinstance(space, spaces.Dict):
         alike = isinstance(x, Mapping) and x.keys() == space.keys()
-        return alike and all(fits(part, x[key], bounded) for key, part in space.items())
+        return alike and all(fits(part, x[key]) for key, part in space.items())
     if isinstance(space, spaces.Tuple):
         alike = isinstance(x, (tuple, list, np.ndarray)) and np.iterable(x) and len(x) == len(space)
-        return alike and all(fits(*pair, bounded) for pair in zip(space, x, strict=True))
+        return alike and all(fits(*pair) for pair in zip(space, x, strict=True))
     try:
         values = np.asarray(x)
     except ValueError:  # parts of different shapes
         return False
     if values.shape != space.shape or values.dtype.kind not in "biuf":
         return False
+    bounded = not isinstance(space, spaces.Box)
     if np.dtype(space.dtype).kind != "f" and values.dtype != space.dtype:
         if (values % 1).any():  # such as a screen that was scaled to 0..1
             return False
         bounded = True
-    if isinstance(space, spaces.Box) and not bounded:
+    if not bounded:
         return values.dtype.kind != "f" or bool(np.isfinite(values).all())
     low, high = bounds(space)
-    slack = 1e-5 * np.abs(values.astype(float)).clip(max=1e3)  # for rounding
-    return bool(((low - slack <= values) & (values <= high + slack) & np.isfinite(values)).all())
+    return bool(((low <= values) & (values <= high)).all())
 
 
 def bounds(space: Any) -> tuple[Any, Any]:

@@ -92,8 +92,8 @@ def evaluate(
 
 
 def rounded(score: float) -> str:
-    """One decimal, or three figures where scores are small."""
-    return f"{score:.1f}" if abs(score) >= 1 or not score else f"{score:.3g}"
+    """One decimal, or two figures where scores are small."""
+    return f"{score:.1f}" if abs(score) >= 1 or not score else f"{score:.2g}"
 
 
 def describe(result: dict[str, Any]) -> str:

@@ -37,9 +37,9 @@ def of_source(files: list[Path]) -> str:
 
 @cache
 def _when_first_seen(file: Path) -> str:
-    loaded = any(getattr(m, "__file__", None) == str(file) for m in list(sys.modules.values()))
-    edited = loaded and common.IMPORTED_AT < file.stat().st_mtime <= time.time()
-    return "" if edited else of_files([file])
+    if common.IMPORTED_AT < file.stat().st_mtime <= time.time():
+        return ""
+    return of_files([file])
 
 
 def with_imports(file: Path, root: Path, skip: tuple[str, ...] = ()) -> list[Path]:

@@ -45,7 +45,8 @@ class GymGames(Games):
         self.observations.check(self.frames, list(seen))
         self.scores, self.over = np.where(firsts, 0, self.scores + rewards), terminals | cut
         finished = [(float(self.scores[i]), len(self.taken[i])) for i in np.flatnonzero(self.over)]
-        return Outcome(self.frames, rewards / self.reward_unit, terminals, firsts, finished)
+        self.reward_unit = self.reward_unit or float(np.abs(rewards).max()) / 10  # the first ever
+        return Outcome(self.frames, rewards / (self.reward_unit or 1), terminals, firsts, finished)
 
     def _step_one(self, i: int, action: int, first: bool) -> tuple[Any, float, bool, bool]:
         if first:

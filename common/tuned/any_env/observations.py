@@ -14,6 +14,7 @@ from common.envs.spaces import WrongObservation, bounds, description, expectatio
 
 MOST_NUMBERS = 30_000  # in an observation: a colour picture of 100 x 100
 MOST_CATEGORIES = 20_000
+RARELY = 0.01
 FEW_LEVELS, FEW_NUMBERS = 64, 16  # whole numbers within these, such as a place in a grid
 
 
@@ -59,6 +60,7 @@ class Observations:
         is_small = of_each_number(
             lambda p: p.dtype.kind != "f" and math.prod(p.shape) <= FEW_NUMBERS
         )
+        self.lows, self.highs = low, high
         self.quantities = np.flatnonzero(is_quantity)
         self.categories = np.flatnonzero(~is_quantity | is_small & (high - low < FEW_LEVELS))
         self.low, self.high = low[self.categories], high[self.categories]
@@ -92,8 +94,19 @@ class Observations:
         if not sound.all():
             raise self.misfit(observations[sound.argmin()])
 
+    def check_trial(self, frames: np.ndarray) -> None:
+        """A Box may be overstepped now and then, as LunarLander's is. Often is a mistake."""
+        slack = 1e-5 * np.abs(frames.astype(np.float32))  # for rounding
+        outside = (frames < self.lows - slack) | (frames > self.highs + slack)
+        if outside.any(axis=1).mean() > RARELY:
+            row, i = np.argwhere(outside)[0]
+            raise WrongObservation(
+                f"the environment gave {frames[row, i]:g} as number {i} of an observation, but its "
+                f"observation_space runs from {self.lows[i]:g} to {self.highs[i]:g}; widen that"
+            )
+
     def check_fully(self, observation: Any) -> None:
-        if not fits(self.space, observation, bounded=True):
+        if not fits(self.space, observation):
             raise self.misfit(observation)
 
     def misfit(self, observation: Any) -> WrongObservation:

@@ -22,6 +22,7 @@ from common.tuned.any_env.inputs import Scales, encode, measure
 from common.tuned.any_env.observations import Observations
 from common.tuned.learner import Network, trained
 
+REWARD_UNIT = "primary_network/reward_unit"
 SCORING_LIMIT = 10_000  # steps in a game, where the environment has no limit
 MEMORY_BYTES = 200e6  # for large observations, the replay memory holds fewer steps
 
@@ -82,17 +83,21 @@ class AnyEnvironment:
         games = GymGames(new_env, settings.envs, self.observations, settings.seed)
         scales = measure(games, np.random.RandomState([settings.seed, 1]))
         games.reward_unit = scales.reward_unit
-        if scales.sparse:
-            settings = replace(settings, hold=settings.sparse_hold)
+        settings = recipe.adapted(settings, bool(self.observations.n_categories), scales.sparse)
         return loop.Agent(games, self.network(settings, scales), self.fitted(settings))
 
     def train(self, agent: loop.Agent, settings: Any, start: Tally) -> Events:
         """The learner sees rewards in its own unit. We report Q in the environment's."""
         assert isinstance(agent.games, GymGames)
-        with closing(loop.train(agent, settings.at_start(), start)) as events:
+        games, sess = agent.games, agent.model
+        unit = games.reward_unit
+        with closing(loop.train(agent, agent.settings, start)) as events:
             for event in events:
+                if unit != games.reward_unit:
+                    unit = games.reward_unit
+                    sess.set_weights(sess.get_weights() | {REWARD_UNIT: np.array(unit)})
                 if isinstance(event, Update):
-                    event = Update(event.loss, event.mean_q * agent.games.reward_unit)
+                    event = Update(event.loss, event.mean_q * (unit or 1))
                 yield event
 
     def task(self, settings: Any) -> Task:
@@ -116,8 +121,9 @@ class AnyEnvironment:
         )
 
     def player(self, settings: Any, weights: Weights) -> Player:
+        settings = recipe.adapted(settings, bool(self.observations.n_categories))
         blank = np.ones(len(self.observations.quantities))  # the weights have the true scales
         network = self.network(settings, Scales(blank, blank, 1))
         player = trained(network, settings, weights, self.task(settings))
-        unit = weights["primary_network/reward_unit"]
+        unit = weights[REWARD_UNIT]
         return replace(player, evaluate=lambda states: player.evaluate(states) * unit)

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from typing import Self
 
 from pydantic.dataclasses import dataclass
 
@@ -23,13 +22,8 @@ class Settings(TunedSettings):
     envs: Envs = 32
     n_step: Few = 5
     priority: Fraction = 0.0
-    action_gap: Gap = 0.8
-    learning_rate: Rate = 2e-3
     final_rate_share: Share = 0.01
-    final_epsilon: Fraction = 0.01
-    exploration_steps: Positive | None = None  # type: ignore[assignment]
-    """Steps over which epsilon falls from 1. Unless given, 60% of --steps as the run starts."""
-    hold: Few = 1
+    final_epsilon: Fraction = 0.005
     patience: Count = 0
     frames: Frames = 1
     sparse_hold: Few = 40
@@ -37,9 +31,24 @@ class Settings(TunedSettings):
     time_limit: Positive = 1_000
     """Where the environment has no limit, cut a training episode off after this many steps."""
 
-    def at_start(self) -> Self:
-        exploring = self.exploration_steps or math.ceil(0.6 * self.steps)
-        return replace(super().at_start(), exploration_steps=exploring)
+    # Unless these are given, `adapted` chooses them.
+    exploration_steps: Positive | None = None  # type: ignore[assignment]
+    action_gap: Gap | None = None  # type: ignore[assignment]
+    learning_rate: Rate | None = None  # type: ignore[assignment]
+
+
+def adapted(settings: Settings, categories: bool, sparse: bool = False) -> Settings:
+    """What is learned of a quantity carries over to the values nearby. A category has none nearby,
+    so each must be tried for itself, and there is more noise between them."""
+    share, gap, rate = (0.6, 0.8, 2e-3) if categories else (1 / 6, 0.5, 3e-3)
+    exploring = math.ceil(share * (settings.decay_steps or settings.steps))
+    return replace(
+        settings,
+        exploration_steps=settings.exploration_steps or exploring,
+        action_gap=gap if settings.action_gap is None else settings.action_gap,
+        learning_rate=settings.learning_rate or rate,
+        hold=settings.sparse_hold if sparse else settings.hold,
+    )
 
 
 def layers(settings: Settings, x: tf.Tensor) -> tf.Tensor:
