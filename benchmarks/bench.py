@@ -23,7 +23,7 @@ from common.lab.runs.log import RECENT
 from timing import Row, reference_minute, timed
 
 HERE = Path(__file__).parent
-CLASSICS = ["CartPole-v1", "Acrobot-v1", "LunarLander-v3", "MountainCar-v0", "Taxi-v4"]
+CLASSICS = ["LunarLander-v3", "Acrobot-v1", "CartPole-v1", "MountainCar-v0", "Taxi-v4"]
 CLASSICS += ["CliffWalking-v1", "FrozenLake-v1"]
 
 
@@ -85,7 +85,7 @@ def mountain_car(runs: Path) -> Iterator[Row]:
 
 
 def scores_over_seeds(runs: Path, name: str, seeds: int, flags: str = "") -> Row:
-    command = f"dqn sweep {name} --seed 101 --seeds {seeds} {flags}".strip()
+    command = f"dqn sweep {name} --seed 201 --seeds {seeds} {flags}".strip()
     timed(f"{command} --out", runs / name)
     return {"command": command, "scores": read_scores(runs / name / "scores.csv")["default"]}
 
@@ -103,7 +103,7 @@ def homework(runs: Path) -> Iterator[Row]:
 def any_env_times(runs: Path) -> Iterator[Row]:
     for name in CLASSICS:
         reference_minute.cache_clear()  # a virtual machine's speed drifts
-        yield train(runs / name, name, 101)
+        yield train(runs / name, name, 201)
         if name in CLASSICS[:3]:
             yield peer(name)
 

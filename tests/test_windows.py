@@ -4,8 +4,8 @@ import _thread
 import os
 import subprocess
 import sys
-import threading
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -13,6 +13,8 @@ from conftest import outcome
 
 from common.lab import train
 from common.lab.runs.folder import RunFolder
+
+QUICK = "--seed 4 --n-states 8 --epsilon 0.3 --episodes 3"
 
 
 def python(arguments, **options):
@@ -51,8 +53,8 @@ def held_open(file, monkeypatch):
 
 @pytest.mark.parametrize("name", ["checkpoint.zip", "weights.npz", "episodes.csv", "settings.json"])
 def test_a_file_that_is_held_open_does_not_end_the_run(dqn, monkeypatch, name):
-    dqn("train tabular.q_learning --episodes 3 --out unbroken")
-    dqn("train tabular.q_learning --episodes 3 --minutes 1e-6 --out run")
+    dqn(f"train tabular.q_learning {QUICK} --out unbroken")
+    dqn(f"train tabular.q_learning {QUICK} --minutes 1e-6 --out run")
     with held_open(Path("run", name), monkeypatch) as let_go:
         notes = []
 
@@ -69,13 +71,15 @@ def test_a_file_that_is_held_open_does_not_end_the_run(dqn, monkeypatch, name):
 def test_an_interrupted_cell_saves_its_run_and_goes_on(dqn):
     """Jupyter interrupts a Windows kernel with `interrupt_main`."""
 
+    quick = partial(train, "tabular.q_learning", seed=4, n_states=8, epsilon=0.3, episodes=6)
+
     def interrupt(row):
         if row["episode"] == 3:
-            threading.Thread(target=_thread.interrupt_main).start()
+            _thread.interrupt_main()
 
     with pytest.raises(KeyboardInterrupt):
-        train("tabular.q_learning", out="run", on_episode=interrupt)
-    assert 3 <= len(RunFolder("run").read_episodes()) < 10
+        quick(out="run", on_episode=interrupt)
+    assert 3 <= len(RunFolder("run").read_episodes()) < 6
     episodes = []
-    train("tabular.q_learning", out="run", on_episode=lambda row: episodes.append(row["episode"]))
-    assert episodes[0] > 3 and outcome("run") == outcome(train("tabular.q_learning").folder.path)
+    quick(out="run", on_episode=lambda row: episodes.append(row["episode"]))
+    assert episodes[0] > 3 and outcome("run") == outcome(quick().folder.path)

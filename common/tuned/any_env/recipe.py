@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 from pydantic.dataclasses import dataclass
 
@@ -23,32 +24,29 @@ class Settings(TunedSettings):
     n_step: Few = 5
     priority: Fraction = 0.0
     final_rate_share: Share = 0.01
-    final_epsilon: Fraction = 0.005
     patience: Count = 0
     frames: Frames = 1
-    sparse_hold: Few = 40
-    """In place of --hold, where random play finds almost nothing: no end, and no other reward."""
     time_limit: Positive = 1_000
     """Where the environment has no limit, cut a training episode off after this many steps."""
 
     # Unless these are given, `adapted` chooses them.
     exploration_steps: Positive | None = None  # type: ignore[assignment]
+    final_epsilon: Fraction | None = None  # type: ignore[assignment]
+    hold: Few | None = None  # type: ignore[assignment]
     action_gap: Gap | None = None  # type: ignore[assignment]
     learning_rate: Rate | None = None  # type: ignore[assignment]
 
 
 def adapted(settings: Settings, categories: bool, sparse: bool = False) -> Settings:
-    """What is learned of a quantity carries over to the values nearby. A category has none nearby,
-    so each must be tried for itself, and there is more noise between them."""
-    share, gap, rate = (0.6, 0.8, 2e-3) if categories else (1 / 6, 0.5, 3e-3)
-    exploring = math.ceil(share * (settings.decay_steps or settings.steps))
-    return replace(
-        settings,
-        exploration_steps=settings.exploration_steps or exploring,
-        action_gap=gap if settings.action_gap is None else settings.action_gap,
-        learning_rate=settings.learning_rate or rate,
-        hold=settings.sparse_hold if sparse else settings.hold,
-    )
+    steps = settings.decay_steps or settings.steps
+    chosen: dict[str, Any] = {"exploration_steps": math.ceil(0.1 * steps), "final_epsilon": 0.01}
+    chosen |= {"hold": 3, "action_gap": 0.7, "learning_rate": 3e-3}
+    if categories:  # What is learned of one says nothing of the next, so each must be tried.
+        chosen |= {"exploration_steps": math.ceil(0.6 * steps), "final_epsilon": 0.005}
+        chosen |= {"hold": 1, "action_gap": 0.8, "learning_rate": 2e-3}
+    if sparse:  # Random play found almost nothing, so it must go further.
+        chosen |= {"final_epsilon": 0.003, "hold": 40}
+    return replace(settings, **{k: v for k, v in chosen.items() if getattr(settings, k) is None})
 
 
 def layers(settings: Settings, x: tf.Tensor) -> tf.Tensor:
