@@ -63,7 +63,7 @@ def tunnel() -> None:
 
 def early_middle_late() -> None:
     """The README's animation. The run is reused if it is there."""
-    games = stages(train("breakout.tuned", seed=51, out="runs/stages").folder)
+    games = stages(train("breakout.tuned").folder)
     with (IMAGES / "stages.gif").open("wb") as file:
         write_gif(file, islice(side_by_side(games), 600), 15)
 
