@@ -115,7 +115,6 @@ class AnyEnvironment:
             [Protocol("greedy", rules, 100, scored, partial(scored, drawn=True))],
             {} if threshold is None else {"solved": threshold},
             actions=actions,
-            gamma=settings.gamma,
             largest_reward=math.inf,
             memory_bytes=self.fitted(settings).memory_steps() * self.frame_bytes,
         )

@@ -15,7 +15,6 @@ from common.tuned.settings import Envs, Frames, Gap, Share, TunedSettings
 @dataclass(frozen=True)
 class Settings(TunedSettings):
     steps: Positive = 240_000
-    gamma: Fraction = 0.99
     batch_size: BatchSize = 256
     memory_size: MemorySize = 240_000
     learn_start: Count = 3_000
@@ -30,6 +29,7 @@ class Settings(TunedSettings):
     """Where the environment has no limit, cut a training episode off after this many steps."""
 
     # Unless these are given, `adapted` chooses them.
+    gamma: Fraction | None = None  # type: ignore[assignment]
     exploration_steps: Positive | None = None  # type: ignore[assignment]
     final_epsilon: Fraction | None = None  # type: ignore[assignment]
     hold: Few | None = None  # type: ignore[assignment]
@@ -40,6 +40,8 @@ class Settings(TunedSettings):
 def adapted(settings: Settings, categories: bool, sparse: bool = False) -> Settings:
     steps = settings.decay_steps or settings.steps
     chosen: dict[str, Any] = {"exploration_steps": math.ceil(0.1 * steps), "final_epsilon": 0.01}
+    # A far horizon keeps the agent from putting off the end, as a lander does by hovering.
+    chosen |= {"gamma": 0.99 if categories or sparse else 0.997}
     chosen |= {"hold": 3, "action_gap": 0.7, "learning_rate": 3e-3}
     if categories:  # What is learned of one says nothing of the next, so each must be tried.
         chosen |= {"exploration_steps": math.ceil(0.6 * steps), "final_epsilon": 0.005}
