@@ -18,8 +18,10 @@ from common.envs.atari import Atari
 from common.envs.emulator import ScoreCounter
 from common.envs.old_gym import old_atari
 from common.lab.runs.folder import RunFolder
+from common.lab.runs.tables import read_rows
 from common.lab.sweeps import job
 from common.program import machine
+from common.program.errors import UserError
 
 needs_posix = pytest.mark.skipif(os.name != "posix", reason="needs links or limits")
 SWEEP = "sweep tabular.q_learning --steps 300 --seeds 1 --out"
@@ -202,3 +204,9 @@ def test_a_score_that_wraps_around_is_not_a_loss(old_gym):
 def test_a_true_penalty_is_kept():
     for rewards in ([-9_000, -10_000], [50_000, -2_000], [2_000, -2_000]):
         assert list(map(ScoreCounter().true_points, rewards)) == rewards
+
+
+def test_a_thousands_mark_is_not_read_as_a_decimal_point(tmp_path):
+    (tmp_path / "a.csv").write_text("steps;score\n2.112;1,5\n")
+    with pytest.raises(UserError, match=r"line 2: 2\.112 is unclear"):
+        list(read_rows(tmp_path / "a.csv", [], ["steps", "score"]))

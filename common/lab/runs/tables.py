@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -15,8 +16,13 @@ def read_rows(
     text = file.read_text("utf-8-sig", "replace").lstrip()
     delimiter = max(",;\t", key=text.partition("\n")[0].count)
     rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    # Where semicolons part the cells, the comma is the decimal point.
-    decimal = "," if delimiter == ";" else "."
+    decimal_comma = delimiter == ";" and re.search(r"\d,\d", text)
+
+    def number(cell: str) -> float:
+        if decimal_comma and "." in cell:
+            raise ValueError(f"{cell} is unclear among decimal commas; leave out thousands marks")
+        return float((cell.replace(",", ".") if decimal_comma else cell) or "nan")
+
     try:
         header = [name.strip().lower() for name in next(rows, [])]
         width = len(header)
@@ -28,8 +34,8 @@ def read_rows(
             if len(row) < width and rows.line_num > text.count("\n"):
                 return  # a run is halfway through writing this line
             row = row[:width] + [""] * len(header)
-            cells = [row[i].strip().replace(decimal, ".") for i in of_numbers]
+            cells = [row[i].strip() for i in of_numbers]
             if any(cells):
-                yield *[row[i] for i in of_labels], *[float(cell or "nan") for cell in cells]
+                yield *[row[i] for i in of_labels], *map(number, cells)
     except (ValueError, csv.Error) as error:
         raise UserError(f"{file}, line {rows.line_num}: {error}; fix that line") from None
