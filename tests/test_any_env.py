@@ -17,7 +17,14 @@ from common.lab import evaluate, load_agent, resume, train
 from common.program.errors import UserError
 
 HOMEWORK = Path(__file__).parent.parent / "benchmarks" / "homework.py"
-BRIEF = {"steps": 640, "learn_start": 0, "batch_size": 8, "hold": 1, "progress": False}
+BRIEF = {
+    "steps": 640,
+    "learn_start": 0,
+    "batch_size": 8,
+    "hold": 1,
+    "exploration_steps": 10**4,
+    "progress": False,
+}
 
 
 class Cue(gym.Env):
@@ -168,7 +175,7 @@ def test_the_users_own_error_shows_their_traceback(dqn, old, new, last_line):
 
 def test_code_runs_only_when_the_user_names_it(dqn, monkeypatch):
     Path("walk.py").write_text(STUDENTS + "open('ran', 'w').close()")
-    dqn("train Walk-v0 --code walk.py --steps 640 --hold 1 --out run")
+    dqn("train Walk-v0 --code walk.py --steps 640 --hold 1 --exploration-steps 1e4 --out run")
     monkeypatch.syspath_prepend(".")
     Path("ran").unlink()
     del gym.registry["Walk-v0"], sys.modules["walk"]

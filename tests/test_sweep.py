@@ -101,8 +101,9 @@ def test_a_scheduler_that_dies_gets_one_line(tmp_path):
                     time.sleep(0.05)
         finally:
             process.kill()
-    _, error = sweep.communicate(timeout=120)[1].splitlines()
-    assert sweep.returncode == 1 and "was lost" in error
+    said = sweep.communicate(timeout=120)[1]
+    assert said.count("\n") == 2, said
+    assert sweep.returncode == 1 and "was lost" in said
 
 
 @pytest.mark.parametrize("seeds", [2, 3, 10])

@@ -97,10 +97,7 @@ def rounded(score: float) -> str:
 
 
 def describe(result: dict[str, Any]) -> str:
-    interval = " (95% interval {} to {})".format(
-        *map(rounded, result["interval"] or ()),
-        0,
-    )
+    interval = f" (95% interval {' to '.join(map(rounded, result['interval'] or ()))})"
     lines = [
         "{agent} on {game}, {games} games".format(**result),
         "protocol  {protocol}: {rules}".format(**result),

@@ -44,12 +44,15 @@ def _when_first_seen(file: Path) -> str:
 
 def with_imports(file: Path, root: Path, skip: tuple[str, ...] = ()) -> list[Path]:
     """The file, and every file under `root` that it imports, directly or not."""
-    files = [file]
+    files, tried = [file], set()
     for found in files:
         for name in _imported_names(found.read_bytes(), found.parent.relative_to(root).parts):
+            if name in tried or f"{name}.".startswith(skip):
+                continue
+            tried.add(name)
             path = root.joinpath(*name.split("."))
             for module in (path.with_name(path.name + ".py"), path / "__init__.py"):
-                if module not in files and not f"{name}.".startswith(skip) and module.is_file():
+                if module not in files and module.is_file():
                     files.append(module)
     return files
 

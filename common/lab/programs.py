@@ -1,8 +1,10 @@
 """Finds a program: one of ours, the user's own file, or the recipe for any environment."""
 
 import ast
+import sys
 from dataclasses import fields, is_dataclass
-from importlib.metadata import entry_points
+from functools import cache
+from importlib.metadata import EntryPoints, entry_points
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -36,12 +38,22 @@ class NeedsCode(UsageError):
     pass
 
 
+@cache
+def _listed(_path: tuple[str, ...]) -> EntryPoints:
+    """Reading every package's metadata is slow, above all on Windows."""
+    return entry_points(group=GROUP)
+
+
+def listed() -> EntryPoints:
+    return _listed(tuple(sys.path))
+
+
 def names() -> list[str]:
-    return sorted(entry_points(group=GROUP).names)
+    return sorted(listed().names)
 
 
 def load(name: str) -> Program:
-    program = entry_points(group=GROUP)[name].load()
+    program = listed()[name].load()
     if not hasattr(program, "train"):
         raise UsageError(f"{name} has nothing to train; run `python -m {name}`")
     return program
@@ -58,7 +70,7 @@ def find(what: Code, code: Code | None = None) -> Found:
     if user_code.is_file(what):
         return users_program(Path(what).name, what)
     if (name := str(what).strip().lower()) in names():
-        return Found(name, load(name), entry_points(group=GROUP)[name].module)
+        return Found(name, load(name), listed()[name].module)
     return registered(str(what).strip(), code)
 
 

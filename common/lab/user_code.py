@@ -13,7 +13,6 @@ from common.lab import fingerprints
 from common.program.errors import USERS_FILES, UsageError
 
 type Code = str | Path | Callable[..., Any]  # or a program itself
-OURS = ("common.", "tabular.", "mountain_car.", "breakout.")
 
 
 class Loaded(NamedTuple):
@@ -39,7 +38,7 @@ def load(code: str | Path) -> Loaded:
         return _installed(str(code))
     USERS_FILES.add(str(file))
     try:
-        files = fingerprints.with_imports(file, file.parent, skip=OURS)
+        files = fingerprints.with_imports(file, file.parent, skip=("common.",))
     except SyntaxError:  # running it shows where
         files = [file]
     USERS_FILES.update(map(str, files))

@@ -61,7 +61,14 @@ def pictures(run, agent):
 
 def task(settings):
     greedy = Protocol("greedy", "20 steps", 3, lambda: gym.wrappers.TimeLimit(Corridor(), 20))
-    return Task("corridor", ["left", "right"], [greedy], {"random": -17}, pictures=pictures)
+    return Task(
+        "corridor",
+        ["left", "right"],
+        Corridor.observation_space,
+        [greedy],
+        {"random": -17},
+        pictures=pictures,
+    )
 
 
 def player(settings, weights):

@@ -73,7 +73,8 @@ def executor(scheduler: str | None, memory_bytes: float) -> Iterator[Executor]:
             client = Client(scheduler, timeout=10)
         except OSError, ValueError:
             raise UserError(f"no Dask scheduler answers at {scheduler}; check it") from None
-        logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)  # we report its faults
+        for name in ("distributed", "distributed.client"):  # we report its faults, in one line
+            logging.getLogger(name).setLevel(logging.CRITICAL + 1)
         with client:
             yield client.get_executor(pure=False)
     else:
