@@ -85,7 +85,7 @@ def mountain_car(runs: Path) -> Iterator[Row]:
 
 
 def scores_over_seeds(runs: Path, name: str, seeds: int, flags: str = "") -> Row:
-    command = f"dqn sweep {name} --seed 201 --seeds {seeds} {flags}".strip()
+    command = f"dqn sweep {name} --seed 301 --seeds {seeds} {flags}".strip()
     timed(f"{command} --out", runs / name)
     return {"command": command, "scores": read_scores(runs / name / "scores.csv")["default"]}
 
@@ -103,7 +103,7 @@ def homework(runs: Path) -> Iterator[Row]:
 def any_env_times(runs: Path) -> Iterator[Row]:
     for name in CLASSICS:
         reference_minute.cache_clear()  # a virtual machine's speed drifts
-        yield train(runs / name, name, 201)
+        yield train(runs / name, name, 301)
         if name in CLASSICS[:3]:
             yield peer(name)
 
