@@ -18,7 +18,8 @@ import psutil
 
 from course.variations import results
 
-SECONDS, MOST_BYTES = 5, 1e9
+# Time on the CPU is what counts, so that a busy computer costs no mark.
+CPU_SECONDS, CLOCK_SECONDS, MOST_BYTES = 5, 30, 1e9
 # A fork server imports once for all the answers. Windows has none, and starts each afresh.
 processes: Any = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
 
@@ -53,10 +54,12 @@ def run_answer(name: str, code: str, seed: int) -> list[Any] | str:
             process.start()
         try:
             ours.recv_bytes()  # the clock starts after our own imports
-            watched, deadline = psutil.Process(process.pid), time.monotonic() + SECONDS
+            watched, deadline = psutil.Process(process.pid), time.monotonic() + CLOCK_SECONDS
+            allowed = CPU_SECONDS * (3 if needs_tensorflow(name, code) else 1)
+            allowed += sum(watched.cpu_times()[:2])
             most = watched.memory_info().rss + MOST_BYTES
             while not ours.poll(0.02):
-                if time.monotonic() > deadline:
+                if sum(watched.cpu_times()[:2]) > allowed or time.monotonic() > deadline:
                     return "too slow"
                 if watched.memory_info().rss > most:
                     return "too much memory"
