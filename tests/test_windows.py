@@ -14,7 +14,7 @@ from conftest import outcome
 from common.lab import train
 from common.lab.runs.folder import RunFolder
 
-QUICK = "--seed 4 --n-states 8 --epsilon 0.3 --episodes 3"
+CORRIDOR = Path(__file__).parent / "programs" / "corridor.py"  # quick, even under Wine
 
 
 def python(arguments, **options):
@@ -53,8 +53,8 @@ def held_open(file, monkeypatch):
 
 @pytest.mark.parametrize("name", ["checkpoint.zip", "weights.npz", "episodes.csv", "settings.json"])
 def test_a_file_that_is_held_open_does_not_end_the_run(dqn, monkeypatch, name):
-    dqn(f"train tabular.q_learning {QUICK} --out unbroken")
-    dqn(f"train tabular.q_learning {QUICK} --minutes 1e-6 --out run")
+    dqn("train", CORRIDOR, "--out", "unbroken")
+    dqn("train", CORRIDOR, "--minutes", "1e-9", "--out", "run")
     with held_open(Path("run", name), monkeypatch) as let_go:
         notes = []
 
@@ -64,14 +64,14 @@ def test_a_file_that_is_held_open_does_not_end_the_run(dqn, monkeypatch, name):
                 let_go()
 
         monkeypatch.setattr("common.lab.runs.run.note", note)
-        assert dqn("resume run").code == 0
+        assert dqn("resume run --code", CORRIDOR).code == 0
     assert name in notes[0] and outcome("run") == outcome("unbroken")
 
 
 def test_an_interrupted_cell_saves_its_run_and_goes_on(dqn):
     """Jupyter interrupts a Windows kernel with `interrupt_main`."""
 
-    quick = partial(train, "tabular.q_learning", seed=4, n_states=8, epsilon=0.3, episodes=6)
+    quick = partial(train, CORRIDOR, episodes=6)
 
     def interrupt(row):
         if row["episode"] == 3:
