@@ -63,7 +63,7 @@ def evaluation(_: Path) -> Iterator[Row]:
 
 def new_run(name: str, path: Path, **values: object) -> tuple[Run, RunFolder, Record]:
     program = programs.load(name)
-    run = Run(program, program.Settings(**values))
+    run = Run(program, program.Settings(**values), {})
     path.mkdir()
     return run, RunFolder(path), Record(name, asdict(run.settings), run.versions)
 

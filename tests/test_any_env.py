@@ -15,6 +15,8 @@ from gymnasium import spaces
 
 from common.lab import evaluate, load_agent, resume, train
 from common.program.errors import UserError
+from common.tuned.any_env import recipe
+from common.tuned.any_env.recipe import adapted
 
 HOMEWORK = Path(__file__).parent.parent / "benchmarks" / "homework.py"
 BRIEF = {
@@ -95,6 +97,19 @@ def test_resume_is_exact(dqn, capsys, env):
         train(env, **settings | {"steps": 2400}).folder.path
     )
     assert "no longer identical" not in capsys.readouterr().err
+
+
+def test_a_resume_keeps_the_settings_that_the_recipe_chose(dqn, monkeypatch):
+    settings = BRIEF | {"decay_steps": 1280}
+    unbroken, run = (
+        train("CartPole-v1", **settings | {"steps": 1280}),
+        train("CartPole-v1", **settings),
+    )
+    assert run.settings.gamma is None and run.record.chosen["gamma"] > 0.9
+    assert "hold" not in run.record.chosen  # it was given
+
+    monkeypatch.setattr(recipe, "adapted", lambda given, *_: adapted(given, True, True))
+    assert outcome(resume(run, steps=1280).folder.path) == outcome(unbroken.folder.path)
 
 
 def test_a_replay_that_does_not_match_is_reported_and_the_run_goes_on(dqn, capsys):

@@ -1,14 +1,20 @@
+import time
 from pathlib import Path
 
+from common.lab.fingerprints import of_files
+from common.lab.programs import Found
 from common.lab.runs.folder import RunFolder
 
 
+def install(monkeypatch, site, name):
+    (info := site / f"{name}-1.dist-info").mkdir(parents=True)
+    (info / "METADATA").write_text(f"Name: {name}\n")
+    (info / "entry_points.txt").write_text(f"[dqn.programs]\n{name} = {name}\n")
+    monkeypatch.syspath_prepend(site)
+
+
 def test_a_new_problem_gets_the_whole_lab(dqn, monkeypatch, tmp_path):
-    installed = tmp_path / "site" / "corridor-1.dist-info"
-    installed.mkdir(parents=True)
-    (installed / "METADATA").write_text("Name: corridor\n")
-    (installed / "entry_points.txt").write_text("[dqn.programs]\ncorridor = corridor\n")
-    monkeypatch.syspath_prepend(installed.parent)
+    install(monkeypatch, tmp_path / "site", "corridor")
     monkeypatch.syspath_prepend(Path(__file__).parent / "programs")
 
     assert "A third problem" in dqn("list").out
@@ -20,3 +26,12 @@ def test_a_new_problem_gets_the_whole_lab(dqn, monkeypatch, tmp_path):
     assert dqn("watch run --gif game.gif").out == "Score -5, in game.gif\n"
     assert dqn("report run").code == 0
     assert "Values along the corridor" in Path("run/report.html").read_text("utf-8")
+
+
+def test_a_fingerprint_leaves_out_the_libraries_installed_beside_the_program(monkeypatch, tmp_path):
+    install(monkeypatch, tmp_path, "beside")
+    (tmp_path / "beside.py").write_text("import library, beside_too\nfrom common import epsilon")
+    (tmp_path / "library.py").write_text("It would take minutes to read all of TensorFlow.")
+    (tmp_path / "beside_too.py").write_text("Nor is this Python.")
+    monkeypatch.setattr("common.IMPORTED_AT", time.time())
+    assert Found("beside", None, "beside").source == of_files([tmp_path / "beside.py"])

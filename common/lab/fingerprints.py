@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import re
 import sys
 import sysconfig
 import time
@@ -42,12 +43,12 @@ def _when_first_seen(file: Path) -> str:
     return of_files([file])
 
 
-def with_imports(file: Path, root: Path, skip: tuple[str, ...] = ()) -> list[Path]:
-    """The file, and every file under `root` that it imports, directly or not."""
+def with_imports(file: Path, root: Path, followed: str) -> list[Path]:
+    """The file, and those under `root` that it imports, directly or not, by a `followed` name."""
     files, tried = [file], set()
     for found in files:
         for name in _imported_names(found.read_bytes(), found.parent.relative_to(root).parts):
-            if name in tried or f"{name}.".startswith(skip):
+            if name in tried or not re.match(followed, name):
                 continue
             tried.add(name)
             path = root.joinpath(*name.split("."))

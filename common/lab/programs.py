@@ -29,9 +29,12 @@ class Found(NamedTuple):
     @property
     def source(self) -> str:
         """The fingerprint of our code that decides what a run computes."""
-        file, skip = source(self.ours), ("common.lab.", "common.program.")
+        file = source(self.ours)
         root = file.parents[self.ours.count(".") + (file.stem == "__init__")]
-        return fingerprints.of_source(fingerprints.with_imports(file, root, skip))
+        # Once we are installed, every library is under that root too.
+        packages = {"common", *(program.module.partition(".")[0] for program in listed())}
+        followed = rf"(?!common\.(lab|program)\b)({'|'.join(packages)})\b"
+        return fingerprints.of_source(fingerprints.with_imports(file, root, followed))
 
 
 class NeedsCode(UsageError):

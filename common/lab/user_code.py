@@ -38,7 +38,7 @@ def load(code: str | Path) -> Loaded:
         return _installed(str(code))
     USERS_FILES.add(str(file))
     try:
-        files = fingerprints.with_imports(file, file.parent, skip=("common.",))
+        files = fingerprints.with_imports(file, file.parent, followed=r"(?!common\b)")
     except SyntaxError:  # running it shows where
         files = [file]
     USERS_FILES.update(map(str, files))

@@ -52,7 +52,7 @@ def train_command(arguments: list[str]) -> None:
     if options.out:
         RunFolder(options.out).require_empty()
 
-    run = Run(program, settings)
+    run = Run(program, settings, {})
     folder = RunFolder(options.out or new_folder(default_name(found, settings)), code)
     folder.path.mkdir(parents=True, exist_ok=True)
     with folder.locked():

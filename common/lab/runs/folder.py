@@ -5,7 +5,7 @@ import json
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, fields
+from dataclasses import asdict, field, fields
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -51,6 +51,7 @@ class Record(Options):
     diverged_at: Count | None = None
     source: str | None = None  # a fingerprint of our code that the program runs
     code: str | None = None  # and one of the user's
+    chosen: dict[str, Any] = field(default_factory=dict)  # for settings left to the program
     format_version: int = FORMAT_VERSION
 
 
@@ -116,7 +117,7 @@ class RunFolder:
     def read_program(self, record: Record, **changes: Any) -> tuple[Found, TrainingSettings]:
         program = programs.stored(record.program, bool(record.code), self.code, str(self))
         try:
-            known = {field.name for field in fields(program.module.Settings)}
+            known = {setting.name for setting in fields(program.module.Settings)}
             if odd := record.settings.keys() - known:
                 raise UsageError(f"{record.program} has no setting {min(odd)!r}; remove it")
             stored = migrate_settings(record.settings, known, record.format_version)

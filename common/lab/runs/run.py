@@ -10,6 +10,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import asdict, replace
 from functools import partial
 from itertools import count
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from common.lab.runs.migrations import migrate_checkpoint
 from common.lab.runs.progress import Progress
 from common.lab.runs.storage import DAMAGE, read_state, write_state
 from common.program.errors import FileInUse, UserError, note
+from common.program.flags import checked
 from common.program.main import Program, Weights, prepare
 from common.program.settings import TrainingSettings
 from common.program.window import Window
@@ -31,9 +33,16 @@ GRACE_SECONDS = 3.0  # how long Ctrl-C waits for a point at which the program ca
 
 
 class Run:
-    def __init__(self, program: Program, settings: TrainingSettings) -> None:
+    def __init__(
+        self, program: Program, settings: TrainingSettings, chosen: dict[str, Any]
+    ) -> None:
+        """A program may choose the settings that are None. A resume passes its choices back."""
         self.program, self.settings = program, settings
-        self.agent = prepare(program, settings)
+        self.agent = prepare(program, checked(type(settings), vars(settings) | chosen))
+        used = vars(getattr(self.agent, "settings", settings))
+        self.chosen = {
+            k: used[k] for k, v in vars(settings).items() if v is None and used[k] is not None
+        }
         self.versions = versions(self.agent.model.device)
         self.log = Log()
         self.saved_step = 0
@@ -100,6 +109,7 @@ class Run:
     ) -> bool:
         """Train until the run is finished, which returns True, or is paused or stopped."""
         self.pause_at = time.monotonic() + 60 * (minutes or math.inf)
+        record = replace(record, chosen=self.chosen)
         self.window, self.on_episode, tally = window, on_episode, self.log.tally
         with self._catching_signals():
             self._insist(partial(folder.write_record, record))

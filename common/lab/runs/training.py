@@ -130,7 +130,7 @@ def carry_on(
         extended, done = settings.steps != asked, record.finished_at or 0
         if done and not extended and folder.weights_file.exists() > folder.checkpoint_file.exists():
             return None
-        run = Run(found.module, settings)
+        run = Run(found.module, settings, record.chosen)
         run.restore(folder)
         if done and not extended and run.is_whole(folder, done):
             return None
