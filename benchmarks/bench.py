@@ -23,7 +23,7 @@ from common.lab.runs.log import RECENT
 from timing import Row, reference_minute, timed
 
 HERE = Path(__file__).parent
-CLASSICS = ["LunarLander-v3", "Acrobot-v1", "CartPole-v1", "MountainCar-v0", "Taxi-v4"]
+CLASSICS = ["LunarLander-v3", "Acrobot-v1", "CartPole-v1", "Taxi-v4", "MountainCar-v0"]
 CLASSICS += ["CliffWalking-v1", "FrozenLake-v1"]
 
 
@@ -85,7 +85,7 @@ def mountain_car(runs: Path) -> Iterator[Row]:
 
 
 def scores_over_seeds(runs: Path, name: str, seeds: int, flags: str = "") -> Row:
-    command = f"dqn sweep {name} --seed 301 --seeds {seeds} {flags}".strip()
+    command = f"dqn sweep {name} --seed 401 --seeds {seeds} {flags}".strip()
     timed(f"{command} --out", runs / name)
     return {"command": command, "scores": read_scores(runs / name / "scores.csv")["default"]}
 
@@ -103,7 +103,7 @@ def homework(runs: Path) -> Iterator[Row]:
 def any_env_times(runs: Path) -> Iterator[Row]:
     for name in CLASSICS:
         reference_minute.cache_clear()  # a virtual machine's speed drifts
-        yield train(runs / name, name, 301)
+        yield train(runs / name, name, 401)
         if name in CLASSICS[:3]:
             yield peer(name)
 
@@ -142,7 +142,8 @@ if __name__ == "__main__":
     print(f"A reference minute lasts {reference_minute()} s here.")
     for name in options.jobs:
         runs = Path(tempfile.mkdtemp(dir=options.runs, prefix=f"{name}-"))
-        rows = [{k: v for k, v in row.items() if k != "folder"} for row in jobs[name](runs)]
-        (HERE / "results" / f"{name}.jsonl").write_text("".join(f"{json.dumps(r)}\n" for r in rows))
-        for row in rows:
-            print(*(f"{key} {value}" for key, value in row.items() if key != "curve"), sep=", ")
+        with (HERE / "results" / f"{name}.jsonl").open("w") as results:
+            for row in jobs[name](runs):
+                row.pop("folder", None)
+                print(json.dumps(row), file=results, flush=True)
+                print(", ".join(f"{k} {v}" for k, v in row.items() if k != "curve"), flush=True)

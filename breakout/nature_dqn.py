@@ -10,7 +10,7 @@ from math import prod
 import gymnasium as gym
 import numpy as np
 
-from breakout.lab.task import atari
+from breakout.lab.task import SOURCE_CURVE, atari
 from breakout.nature_settings import Settings
 from breakout.ops import conv2d, linear
 from common.envs.old_gym import V0_FRAME_SKIP, V0_STEP_LIMIT, episode_seed, old_atari
@@ -216,6 +216,7 @@ def task(settings: Settings) -> Task:
     return atari(
         gym.spec(settings.env_name).kwargs["game"],
         V0_FRAME_SKIP,
+        published_curves=SOURCE_CURVE if settings.env_name == "Breakout-v0" else {},
         gamma=settings.discount,
         largest_reward=max(-settings.min_reward, settings.max_reward),
         memory_bytes=min(settings.memory_size, settings.budget) * prod(settings.screen),

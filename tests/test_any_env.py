@@ -13,9 +13,11 @@ from conftest import assert_refused, outcome
 from distributed import LocalCluster
 from gymnasium import spaces
 
+from common.claims import run_quietly
+from common.events import Tally
 from common.lab import evaluate, load_agent, resume, train
 from common.program.errors import UserError
-from common.tuned.any_env import recipe
+from common.tuned.any_env import AnyEnvironment, recipe
 from common.tuned.any_env.recipe import adapted
 
 HOMEWORK = Path(__file__).parent.parent / "benchmarks" / "homework.py"
@@ -105,11 +107,21 @@ def test_a_resume_keeps_the_settings_that_the_recipe_chose(dqn, monkeypatch):
         train("CartPole-v1", **settings | {"steps": 1280}),
         train("CartPole-v1", **settings),
     )
-    assert run.settings.gamma is None and run.record.chosen["gamma"] > 0.9
+    assert run.settings.action_gap is None and run.record.chosen["action_gap"] == 0.7
     assert "hold" not in run.record.chosen  # it was given
 
     monkeypatch.setattr(recipe, "adapted", lambda given, *_: adapted(given, True, True))
     assert outcome(resume(run, steps=1280).folder.path) == outcome(unbroken.folder.path)
+
+
+def test_only_a_long_episode_repeats_its_random_actions():
+    settings = recipe.Settings(envs=1, hold=1, long_episode=100)
+    program = AnyEnvironment("MountainCar-v0")
+    agent = program.build(settings)
+    run_quietly(program.train(agent, agent.settings, Tally()), 600)
+    actions, ages = agent.memory.actions[:600, 0], agent.memory.ages[:600, 0]
+    repeated = actions == np.roll(actions, 1)
+    assert repeated[ages <= 100].mean() < 0.5 and repeated[ages > 100].mean() > 0.85
 
 
 def test_a_replay_that_does_not_match_is_reported_and_the_run_goes_on(dqn, capsys):

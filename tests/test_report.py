@@ -12,7 +12,7 @@ from PIL import Image
 
 from breakout.lab import probe
 from common.lab import load_agent, programs
-from common.lab.report.curves import POINTS, normal_band, smoothed
+from common.lab.report.curves import POINTS, curve, normal_band, smoothed
 from common.lab.report.diagnosis import diagnose, verdict
 from common.lab.report.runs import grouped, read_runs
 from common.lab.runs.agents import bundled
@@ -60,6 +60,17 @@ def test_default_settings_have_a_band(dqn, name):
     defaults = asdict(programs.load(name).Settings().at_start())
     folder.write_record(replace(folder.read_record(), settings=defaults))
     assert normal_band(read_run("run"))["seeds"] >= 5
+
+
+@pytest.mark.parametrize(("game", "points"), [("Breakout", [[0, 1.25], [2.5e6, 2]]), ("Pong", [])])
+def test_the_second_articles_curve_is_drawn_over_the_published_one(game, points):
+    program = programs.load("breakout.nature_dqn")
+    settings = program.Settings(env_name=f"{game}-v0")
+    run = replace(read_run("mountain_car.tuned"), program=program, settings=settings)
+    (axes,) = curve([run]).axes
+    published = [line for line in axes.lines if "published" in line.get_label()]
+    assert [point for line in published for point in line.get_xydata().tolist()] == points
+    assert axes.get_xlim()[1] < 1.1 * run.record.finished_at
 
 
 def test_the_band_is_only_for_its_own_settings(tmp_path):

@@ -24,6 +24,13 @@ PROTOCOLS: dict[str, tuple[str, dict[str, Any]]] = {
         {"epsilon": 0.001, "noops": 0, "frame_limit": 108_000, "sticky": 0.25},
     ),
 }
+# Read by eye from assets/A1_A2_A4_0.00025lr.png in github.com/devsisters/DQN-tensorflow.
+POINTS_A_LIFE = {0: 0.25, 2.5e6: 0.4, 3e6: 1.2, 4e6: 2.3, 6e6: 4.5, 8e6: 6, 12e6: 8.5, 16e6: 10}
+SOURCE_CURVE = {
+    "the article's source (published for one life, times 5)": {
+        step: 5 * points for step, points in POINTS_A_LIFE.items()
+    }
+}
 
 
 class ScoredGame(gym.Env[np.ndarray, int]):
@@ -80,7 +87,7 @@ def atari(game: str, frame_skip: FrameSkip, max_pool: bool = False, **learning: 
         nature_scores().get(game, {}),
         source,
         # Imported only for a report, since Matplotlib is slow to load.
-        lambda run, agent: resolve_name("breakout.lab.pictures:pictures")(run, agent),
+        pictures=lambda run, agent: resolve_name("breakout.lab.pictures:pictures")(run, agent),
         make_env_for_people=partial(ScoredGame, game, 2, epsilon=0, frame_limit=18_000),
         frame_skip=frame_skip,
         max_pool=max_pool,

@@ -21,7 +21,7 @@ class Settings(any_env.Settings):
 def layers(settings: Settings, x: tf.Tensor) -> tf.Tensor:
     """From a batch of standardised observations to the last hidden layer. Q is built on that."""
     x = tf.nn.relu(layer_norm(dense(x, settings.hidden, "layer1")))
-    return tf.nn.relu(dense(x, 64, "layer2"))
+    return tf.nn.relu(dense(x, 128, "layer2"))
 
 
 def target(settings: Settings, batch: Experiences) -> tf.Tensor:

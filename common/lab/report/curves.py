@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
@@ -63,6 +64,16 @@ def normal_band(run: RunData) -> dict | None:
     return next((band for band in bands if band["recipe"] == run.recipe), None)
 
 
+def add_published(axes: Axes, runs: list[RunData]) -> None:
+    """Others' curves for these programs, as far as the runs go."""
+    curves = {k: v for run in runs if run.task for k, v in run.task.published_curves.items()}
+    _, last_step = axes.set_xlim(axes.get_xlim())
+    for label, points in curves.items():
+        steps, scores = np.transpose(list(points.items()))
+        shown = slice(steps.searchsorted(last_step) + 1)
+        axes.plot(steps[shown], scores[shown], "o:", color="0.3", markersize=4, label=label)
+
+
 def curve(runs: list[RunData], measure: str = "score", clock: str = "total_steps") -> Figure:
     groups = grouped(runs)
     figure, axes = new_figure(height=3.2 + 0.2 * len(groups))
@@ -77,6 +88,8 @@ def curve(runs: list[RunData], measure: str = "score", clock: str = "total_steps
             marker = "o" if len(x) < 15 else ""
             axes.plot(x, np.nanmean(ys, 0), color=colour, ls=dashes, marker=marker, label=label)
             axes.fill_between(x, np.nanmin(ys, 0), np.nanmax(ys, 0), color=colour, alpha=0.2, lw=0)
+    if (measure, clock) == ("score", "total_steps") and axes.lines:
+        add_published(axes, runs)
     axes.set(xlabel=CLOCKS[clock], ylabel=MEASURES[measure])
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     if measure == "loss" and any((run.episodes["loss"] > 0).any() for run in runs):

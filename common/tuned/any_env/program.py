@@ -27,6 +27,14 @@ SCORING_LIMIT = 10_000  # steps in a game, where the environment has no limit
 MEMORY_BYTES = 200e6  # for large observations, the replay memory holds fewer steps
 
 
+class Agent(loop.Agent):
+    settings: recipe.Settings
+
+    def longest_holds(self) -> np.ndarray:
+        ages = self.memory.ages[(self.memory.time - 1) % self.memory.length]
+        return np.where(ages > self.settings.long_episode, loop.LONG_HOLD, super().longest_holds())
+
+
 @dataclass
 class AnyEnvironment:
     """DQN for any Gymnasium environment with discrete actions."""
@@ -84,7 +92,7 @@ class AnyEnvironment:
         scales = measure(games, np.random.RandomState([settings.seed, 1]))
         games.reward_unit = scales.reward_unit
         settings = recipe.adapted(settings, bool(self.observations.n_categories), scales.sparse)
-        return loop.Agent(games, self.network(settings, scales), self.fitted(settings))
+        return Agent(games, self.network(settings, scales), self.fitted(settings))
 
     def train(self, agent: loop.Agent, settings: Any, start: Tally) -> Events:
         """The learner sees rewards in its own unit. We report Q in the environment's."""

@@ -14,22 +14,25 @@ from common.tuned.settings import Envs, Frames, Gap, Share, TunedSettings
 
 @dataclass(frozen=True)
 class Settings(TunedSettings):
-    steps: Positive = 240_000
+    steps: Positive = 200_000
+    gamma: Fraction = 0.993
     batch_size: BatchSize = 256
-    memory_size: MemorySize = 240_000
+    memory_size: MemorySize = 200_000
     learn_start: Count = 3_000
-    parameter_changing_pointer: Positive = 16
+    parameter_changing_pointer: Positive = 12
     envs: Envs = 32
-    n_step: Few = 5
+    n_step: Few = 10
     priority: Fraction = 0.0
     final_rate_share: Share = 0.01
     patience: Count = 0
     frames: Frames = 1
     time_limit: Positive = 1_000
     """Where the environment has no limit, cut a training episode off after this many steps."""
+    long_episode: Positive = 400
+    """From this step of an episode on, repeat random actions for up to 40 steps. The agent may be
+    going round in a loop, as a lander does that never cuts its engines."""
 
     # Unless these are given, `adapted` chooses them.
-    gamma: Fraction | None = None  # type: ignore[assignment]
     exploration_steps: Positive | None = None  # type: ignore[assignment]
     final_epsilon: Fraction | None = None  # type: ignore[assignment]
     hold: Few | None = None  # type: ignore[assignment]
@@ -40,8 +43,6 @@ class Settings(TunedSettings):
 def adapted(settings: Settings, categories: bool, sparse: bool = False) -> Settings:
     steps = settings.decay_steps or settings.steps
     chosen: dict[str, Any] = {"exploration_steps": math.ceil(0.1 * steps), "final_epsilon": 0.01}
-    # A far horizon keeps the agent from putting off the end, as a lander does by hovering.
-    chosen |= {"gamma": 0.99 if categories or sparse else 0.997}
     chosen |= {"hold": 3, "action_gap": 0.7, "learning_rate": 3e-3}
     if categories:  # What is learned of one says nothing of the next, so each must be tried.
         chosen |= {"exploration_steps": math.ceil(0.6 * steps), "final_epsilon": 0.005}
@@ -54,4 +55,4 @@ def adapted(settings: Settings, categories: bool, sparse: bool = False) -> Setti
 def layers(settings: Settings, x: tf.Tensor) -> tf.Tensor:
     """From the standardised observation to the last hidden layer."""
     x = tf.nn.relu(layer_norm(dense(x, 128, "layer1")))
-    return tf.nn.relu(dense(x, 64, "layer2"))
+    return tf.nn.relu(dense(x, 128, "layer2"))
