@@ -178,6 +178,17 @@ def test_a_usual_mistake_gets_one_line(dqn, old, new, words):
     assert not Path("runs").exists()
 
 
+def test_one_of_gymnasiums_own_environments_may_leave_its_box(dqn):
+    """As LunarLander does, when random play holds its engine on."""
+
+    def narrow():
+        env = gym.make("CartPole-v1", disable_env_checker=True)
+        env.unwrapped.observation_space = spaces.Box(-0.1, 0.1, (4,))
+        return env
+
+    assert train(narrow, **BRIEF).record.finished_at
+
+
 def test_a_missing_box2d_gets_its_cure(dqn, monkeypatch):
     for name in [name for name in sys.modules if "envs.box2d" in name]:
         monkeypatch.delitem(sys.modules, name)

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from dataclasses import asdict, replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,9 @@ import pytest
 from PIL import Image
 
 from breakout.lab import probe
+from breakout.lab.task import PROTOCOLS
 from common.lab import load_agent, programs
+from common.lab.play import NotedGame
 from common.lab.report.curves import POINTS, curve, normal_band, smoothed
 from common.lab.report.diagnosis import diagnose, verdict
 from common.lab.report.runs import grouped, read_runs
@@ -26,7 +29,7 @@ def images(page):
 
 
 def test_a_breakout_report_is_whole_and_small(dqn, monkeypatch):
-    monkeypatch.setattr(probe, "STEPS_A_GAME", 100)
+    monkeypatch.setitem(PROTOCOLS["nature"][1], "frame_limit", 1200)
     assert dqn("report breakout.tuned").code == 0
     assert len(images("report.html")) == 8 + 5 and Path("report.html").stat().st_size < 5e6
     assert "http" not in re.sub('"data:[^"]+"', "", Path("report.html").read_text("utf-8"))
@@ -109,8 +112,9 @@ def test_a_short_sighted_run_with_the_terminal_case_is_not_called_collapsed(dqn)
 
 
 def test_the_ram_addresses_agree_with_the_screen():
-    agent = load_agent("breakout.tuned")
-    states, truth = probe.observe_game(agent, seed=0)
+    game = NotedGame(load_agent("breakout.tuned"), seed=0)
+    list(islice(game, probe.STEPS_A_GAME))
+    states, truth = probe.sample_of(game)
     field, paddle = states[:, -1, 16:37, 2:38].astype(float), states[:, -1, 39, 2:38].astype(float)
     seen = field.any(axis=(1, 2))
 

@@ -42,6 +42,12 @@ def test_a_run_in_a_used_worker_is_the_same_as_one_alone(dqn, monkeypatch):
     assert weights[0] == weights[1]
 
 
+def test_a_sweeps_workers_end_without_a_warning(tmp_path):
+    command = ["-m", "common.lab", "sweep", "tabular.q_learning", "--steps", "10", "--seeds", "1"]
+    done = subprocess.run([sys.executable, *command], cwd=tmp_path, capture_output=True, text=True)
+    assert done.stderr.splitlines()[1:] == ["[1/1] default,seed=0: done"]
+
+
 def test_a_failed_run_is_reported_and_the_rest_go_on(dqn):
     result = dqn(f"{SWEEP} --seeds 1 --vary device=gpu,cpu")
     assert result.code == 1 and "no use for a GPU" in result.err and "| device=cpu" in result.out

@@ -14,7 +14,7 @@ from common.lab.watching.drawing import pictures as game_pictures
 from common.lab.watching.gif import gif_bytes
 from common.program.player import Player
 
-ANIMATION_STEPS, SALIENCY_STEPS = 300, 1500
+ANIMATION_STEPS = 300
 SALIENCY_GRID = 10
 
 
@@ -32,11 +32,10 @@ def frames_of(state: np.ndarray) -> Figure:
 
 
 def value_against_return(
-    values: list[float], rewards: list[float], ends: list[bool], gamma: float
+    values: list[float], signals: list[tuple[float, bool]], gamma: float
 ) -> Figure:
-    backwards = zip(rewards[::-1], ends[::-1], strict=True)
     returns = accumulate(
-        backwards, lambda later, step: step[0] + gamma * later * (not step[1]), initial=0.0
+        signals[::-1], lambda later, step: step[0] + gamma * later * (not step[1]), initial=0.0
     )
     figure, axes = new_figure(6.4)
     axes.plot(list(returns)[:0:-1], color=COLOURS[1], label="the return that followed")
@@ -77,7 +76,7 @@ def the_articles_question(run: RunData, agent: Player) -> Iterator[Exhibit]:
     assert program
     untrained = program.player(settings, program.build(settings).model.get_weights())
     assert untrained.features
-    sets = probe.collect(agent)
+    sets = probe.collect(run.games)
     sources: dict[str, Callable[[np.ndarray], np.ndarray]] = {
         "trained": agent.features,
         "untrained": untrained.features,
@@ -106,21 +105,16 @@ def pictures(run: RunData, agent: Player) -> Iterator[Exhibit]:
     caption = "The start of a game at real speed, with the Q value of each action."
     yield Exhibit("A game", caption, animation(agent))
 
-    game, values, rewards, ends = new_game(agent), [], [], []
-    states: list[np.ndarray] = []
-    for moment in game:
-        if len(states) < SALIENCY_STEPS:
-            states.append(np.array(game.agent.history.frames))
-        values.append(float(game.agent.q_values.max()))
-        reward, terminal = agent.task.learning_signal(moment.reward, moment.lost_life)
-        rewards.append(reward)
-        ends.append(terminal)
+    game = run.games[0]
+    states = [np.array(note.frames) for note in game.notes if note.frames]
     steps = np.linspace(0, len(states) - 1, 6, dtype=int)[1:-1]
 
     caption = "One state, oldest frame first. The network is given nothing else."
     yield Exhibit("What the network is given", caption, frames_of(states[steps[0]]))
     caption = "Rewards and lost lives count here as they did in training."
-    figure = value_against_return(values, rewards, ends, agent.task.gamma)
+    figure = value_against_return(
+        [note.value for note in game.notes], game.signals, agent.task.gamma
+    )
     yield Exhibit("What it expected, and what it got", caption, figure)
     caption = "Above, a state's frames laid over each other. Below, what hiding each part does."
     yield Exhibit("Where it looks", caption, saliency_maps(agent, np.array(states), steps))

@@ -11,8 +11,7 @@ from itertools import islice
 import numpy as np
 from scipy.linalg import solve
 
-from common.lab.play import new_game
-from common.program.player import Player
+from common.lab.play import NotedGame
 
 BALL_X, BALL_Y, PADDLE_X = 99, 101, 72  # addresses in RAM; BALL_Y holds 0 while no ball is in play
 QUANTITIES = ["ball x", "ball y", "ball x speed", "ball y speed", "paddle x"]
@@ -22,24 +21,20 @@ STEPS_A_GAME, SAMPLES_A_GAME = 1200, 350
 Sample = tuple[np.ndarray, np.ndarray]  # the network's inputs, and the truth about each
 
 
-def observe_game(agent: Player, seed: int) -> Sample:
-    game, states, memory = new_game(agent, seed), [], []
-    for _ in islice(game, STEPS_A_GAME):
-        states.append(np.array(game.agent.history.frames))
-        memory.append(game.env.console.ale.getRAM()[[BALL_X, BALL_Y, PADDLE_X]])
-    # By the time a moment is yielded the emulator has moved on, so RAM runs one step ahead.
-    ram = np.array(memory, float)
-    before, now = ram[:-2], ram[1:-1]
+def sample_of(game: NotedGame) -> Sample:
+    notes = game.notes[1:STEPS_A_GAME]
+    ram = np.array([note.ram for note in notes], float)[:, [BALL_X, BALL_Y, PADDLE_X]]
+    before, now = ram[:-1], ram[1:]
     truth = np.column_stack([now[:, :2], (now - before)[:, :2], now[:, 2]])
     in_play = np.flatnonzero((before[:, 1] > 0) & (now[:, 1] > 0))
-    kept = np.random.RandomState(seed).permutation(in_play)[:SAMPLES_A_GAME]
-    return np.array(states)[2:][kept], truth[kept]
+    kept = np.random.RandomState(game.seed).permutation(in_play)[:SAMPLES_A_GAME]
+    return np.array([note.frames for note in notes[1:]])[kept], truth[kept]
 
 
-def collect(agent: Player) -> list[Sample]:
+def collect(games: list[NotedGame]) -> list[Sample]:
     """Three sets of whole games: to fit on, to choose the penalty on, and to test on."""
-    games = (observe_game(agent, seed) for seed in range(FIT_GAMES + CHOICE_GAMES + TEST_GAMES))
-    sets = [list(islice(games, n)) for n in (FIT_GAMES, CHOICE_GAMES, TEST_GAMES)]
+    samples = map(sample_of, games)
+    sets = [list(islice(samples, n)) for n in (FIT_GAMES, CHOICE_GAMES, TEST_GAMES)]
     return [(np.concatenate([g[0] for g in s]), np.concatenate([g[1] for g in s])) for s in sets]
 
 

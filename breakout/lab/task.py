@@ -5,7 +5,7 @@ from functools import cache, partial
 from pathlib import Path
 from pkgutil import resolve_name
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -14,6 +14,7 @@ from common.envs.atari import FRAMES_A_SECOND, Atari, find_game, first_look
 from common.envs.task import FrameSkip, Protocol, Task
 
 REFERENCE = Path(__file__).with_name("reference")
+NOTED_STATES = 1500  # from the start of a game
 PROTOCOLS: dict[str, tuple[str, dict[str, Any]]] = {
     "nature": (
         "up to 30 no-ops, epsilon 0.05, 18,000 frames at most, no sticky actions",
@@ -58,6 +59,21 @@ class ScoredGame(gym.Env[np.ndarray, int]):
         return self.screen.repeat(2, axis=0).repeat(2, axis=1)
 
 
+class Note(NamedTuple):
+    """What the report's pictures need of one step."""
+
+    value: float  # max Q
+    frames: tuple[np.ndarray, ...]  # the state, where a picture will use it
+    ram: np.ndarray  # for the linear probe's answers. No agent ever sees it.
+
+
+def take_note(game: Any) -> Note:
+    agent = game.agent
+    wanted = len(game.notes) < NOTED_STATES and (game.seed == 0 or agent.features)
+    frames = tuple(agent.history.frames) if wanted else ()
+    return Note(float(agent.q_values.max()), frames, game.env.console.ale.getRAM())
+
+
 @cache
 def nature_scores() -> dict[str, dict[str, float]]:
     """Scores by game, from Mnih et al. (2015), Extended Data Table 2."""
@@ -89,6 +105,7 @@ def atari(game: str, frame_skip: FrameSkip, max_pool: bool = False, **learning: 
         # Imported only for a report, since Matplotlib is slow to load.
         pictures=lambda run, agent: resolve_name("breakout.lab.pictures:pictures")(run, agent),
         make_env_for_people=partial(ScoredGame, game, 2, epsilon=0, frame_limit=18_000),
+        take_note=take_note,
         frame_skip=frame_skip,
         max_pool=max_pool,
         **learning,

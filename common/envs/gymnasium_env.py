@@ -53,6 +53,10 @@ def made_by_user(spec: EnvSpec) -> Any:
     return not maker.__module__.startswith("gymnasium") and maker
 
 
+def is_gymnasiums(env: Env) -> bool:
+    return any(cls.__module__.startswith("gymnasium.envs") for cls in type(env.unwrapped).__mro__)
+
+
 def make(source: Source, drawn: bool = False) -> Env:
     """`drawn` asks for an environment whose `render` gives a picture, if it can."""
     try:

@@ -34,6 +34,7 @@ class Task:
     pictures: Callable[..., Iterable[Any]] = lambda run, agent: ()  # for the report
     actions: Sequence[Any] = ()  # what the environment calls them, unless that is 0, 1, 2, ...
     make_env_for_people: Callable[[], Env] | None = None  # where the protocol's would not be fair
+    take_note: Callable[[Any], Any] = lambda game: None  # before each step, for the pictures
     # Others' learning curves for this program, for the report: by label, the score at each step.
     published_curves: Mapping[str, Mapping[float, float]] = field(default_factory=dict)
 

@@ -59,7 +59,8 @@ def references(task: Task, protocol: str | None, games: int) -> dict[str, float]
         return dict(task.references)
     rng, n_actions = np.random.RandomState(0), len(task.action_names)
     dice = Player(task, lambda states: rng.rand(len(states), n_actions), lambda _: np.empty(0))
-    return {"random": float(f"{scores_of(dice, protocol, games).mean():.4g}"), **task.references}
+    mean = scores_of(dice, protocol, min(games, 30)).mean()
+    return {"random": float(f"{mean:.4g}"), **task.references}
 
 
 def evaluate(
@@ -86,7 +87,7 @@ def evaluate(
         "min": float(scores.min()),
         "max": float(scores.max()),
         "scores": scores.tolist(),
-        "reference": references(player.task, protocol, min(games, 30)),
+        "reference": references(player.task, protocol, games),
         "reference_note": player.task.references_note,
     }
 

@@ -40,12 +40,28 @@ class Game:
         return Moment(seen, reward, info.get("lost_life", False))
 
 
+class NotedGame(Game):
+    """Keeps the task's note of each step, so that a report need play a game only once."""
+
+    def __init__(self, agent: Player, seed: int) -> None:
+        super().__init__(agent, agent.task.protocol().make_env(), seed)
+        self.seed = seed
+        self.notes: list[Any] = []
+        self.signals: list[tuple[float, bool]] = []  # as in training: reward, and terminal
+
+    def step(self, action: Any) -> Moment:
+        self.notes.append(self.agent.task.take_note(self))
+        moment = super().step(action)
+        self.signals.append(self.agent.task.learning_signal(moment.reward, moment.lost_life))
+        return moment
+
+
 def new_game(agent: Player, seed: int = 0, protocol: str | None = None, drawn: bool = True) -> Game:
     rules = agent.task.protocol(protocol)
     return Game(agent, ((drawn and rules.make_drawn_env) or rules.make_env)(), seed)
 
 
-def play_out(games: Iterable[Game]) -> Iterator[Game]:
+def play_out[G: Game](games: Iterable[G]) -> Iterator[G]:
     """Play one agent's games side by side, and give each back, in order, once it is over."""
     waiting = iter(games)
     while batch := list(islice(waiting, TOGETHER)):

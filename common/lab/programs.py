@@ -2,12 +2,12 @@
 
 import ast
 import sys
-from dataclasses import fields, is_dataclass
-from functools import cache
+from dataclasses import dataclass, fields, is_dataclass, replace
+from functools import cache, cached_property
 from importlib.metadata import EntryPoints, entry_points
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from common.lab import fingerprints, user_code
 from common.lab.user_code import Code
@@ -20,13 +20,14 @@ GROUP = "dqn.programs"  # of the entry points in setup.cfg
 ANY_ENV = "common.tuned.any_env"
 
 
-class Found(NamedTuple):
+@dataclass(frozen=True)
+class Found:
     name: str  # as a run folder stores it
     module: Program
     ours: str  # the module of ours that does the work
     code: str | None = None  # the fingerprint of the user's code
 
-    @property
+    @cached_property
     def source(self) -> str:
         """The fingerprint of our code that decides what a run computes."""
         file = source(self.ours)
@@ -82,7 +83,7 @@ def stored(name: str, needs_code: bool, code: Code | None, folder: str) -> Found
     if name in names():
         return find(name)
     if code and (callable(code) or is_program(code)):
-        return find(code)._replace(name=name)
+        return replace(find(code), name=name)
     if isinstance(code, str | Path) and user_code.is_file(name):
         return users_program(name, code)
     if code and name.endswith("()"):

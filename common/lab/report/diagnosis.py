@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from common.lab.evaluation import evaluate, mean_interval, rounded
+from common.lab.evaluation import mean_interval, references, rounded
 from common.lab.runs.data import RunData
 from common.lab.runs.log import RECENT
 
@@ -16,12 +16,16 @@ def score_of(run: RunData, play: bool) -> dict[str, Any] | None:
     """The stored evaluation; or a brief one, if there is time to `play`; or the training games."""
     if stored := run.folder.read_score():
         return stored
+    known = dict(run.task.references) if run.task else {}
     if play and run.task and run.folder.weights_file.exists():
-        return evaluate(run, games=max(2, run.task.protocol().games // 3))
-    if not len(scores := run.episodes["score"][-RECENT:]):
+        scores, kind = np.array([game.score for game in run.games]), {}
+        known = references(run.task, None, len(scores))
+    else:
+        scores, kind = run.episodes["score"][-RECENT:], {"training": True}
+    if not len(scores):
         return None
     result = {"mean": scores.mean(), "interval": mean_interval(scores), "games": len(scores)}
-    return result | {"reference": run.task.references if run.task else {}, "training": True}
+    return result | kind | {"reference": known}
 
 
 def verdict(run: RunData, play: bool = True) -> str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from common.lab.play import NotedGame, play_out
 from common.lab.programs import NeedsCode
 from common.lab.runs.agents import find_run, load_agent
 from common.lab.runs.folder import Record, RunFolder
@@ -34,6 +35,12 @@ class RunData:
     @cached_property
     def agent(self) -> Player:
         return load_agent(self)
+
+    @cached_property
+    def games(self) -> list[NotedGame]:
+        """A third of the protocol's games, played out: enough for a verdict and for pictures."""
+        count = max(2, self.agent.task.protocol().games // 3)
+        return list(play_out(NotedGame(self.agent, seed) for seed in range(count)))
 
     @cached_property
     def task(self) -> Task | None:

@@ -11,6 +11,8 @@ import threading
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
+from tqdm import tqdm
+
 from common.lab import user_code
 from common.lab.evaluation import evaluate
 from common.lab.runs.folder import RunFolder
@@ -25,6 +27,9 @@ this_thread = threading.local()
 
 
 class Trainer:
+    def __init__(self) -> None:
+        tqdm.set_lock(threading.RLock())  # its own would be reported as leaked when we are killed
+
     def train_and_score(self, folder: RunFolder) -> str:
         """Returns what went wrong, if anything."""
         gc.collect()  # a graph is full of cycles, which would keep the last run's memory

@@ -37,8 +37,9 @@ def watch_command(arguments: list[str]) -> None:
             raise UsageError(f"{flag} {path} should end in {suffix}")
     player = load_agent(agent, code=options.code, at=options.at)
     if options.at is not None:
-        steps = ", ".join(f"{step}" for step in snapshots.all_weights(find_run(agent)))
-        note(f"playing step {snapshots.nearest(find_run(agent), options.at)[0]}; it has {steps}")
+        folder = find_run(agent)
+        steps = ", ".join(map(str, snapshots.all_weights(folder)))
+        note(f"playing step {snapshots.nearest(folder, options.at)[0]}; it has {steps}")
 
     for path, write in [(options.gif, write_gif), (options.video, write_video)]:
         if path:

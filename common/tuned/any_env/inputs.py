@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from common.envs.gymnasium_env import is_gymnasiums
 from common.graph import tf
 from common.tuned.any_env.games import GymGames
 from common.tuned.any_env.observations import Observations
@@ -36,7 +37,9 @@ def measure(games: GymGames, rng: np.random.RandomState) -> Scales:
         rewards.extend(outcome.rewards[~outcome.firsts])
         terminals.extend(outcome.terminals[~outcome.firsts])
     games.careful, games.over[:] = False, True
-    games.observations.check_trial(seen := np.concatenate(frames))
+    seen = np.concatenate(frames)
+    if not is_gymnasiums(games.envs[0]):  # LunarLander leaves its Box, and no user can fix that
+        games.observations.check_trial(seen)
     seen, sizes = seen[:, games.observations.quantities], np.abs(rewards)
     spread = seen.std(axis=0, dtype=np.float64)
     if seen.shape[1] > PICTURE:  # a pixel that seldom changes must not be magnified

@@ -95,7 +95,7 @@ class Observations:
             raise self.misfit(observations[sound.argmin()])
 
     def check_trial(self, frames: np.ndarray) -> None:
-        """A Box may be overstepped now and then, as LunarLander's is. Often is a mistake."""
+        """A Box may be overstepped now and then. Often is a mistake."""
         slack = 1e-5 * np.abs(frames.astype(np.float32))  # for rounding
         outside = (frames < self.lows - slack) | (frames > self.highs + slack)
         if outside.any(axis=1).mean() > RARELY:
