@@ -53,7 +53,9 @@ def timed(command: str, *paths: object, cores: list[int] | None = None) -> Row:
         process.cpu_affinity(cores)
     while process.poll() is None:
         with suppress(psutil.TimeoutExpired, psutil.NoSuchProcess):
-            family = [process, *process.children(recursive=True)]
+            # For a moment, a new child shows all of its parent's memory as its own.
+            children = process.children(recursive=True)
+            family = [process, *(c for c in children if c.create_time() < time.time() - 2)]
             peak = max(peak, sum(member.memory_info().rss for member in family))
             process.wait(timeout=0.25)
     seconds = time.perf_counter() - start
