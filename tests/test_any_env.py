@@ -115,13 +115,14 @@ def test_a_resume_keeps_the_settings_that_the_recipe_chose(dqn, monkeypatch):
 
 
 def test_only_a_long_episode_repeats_its_random_actions():
-    settings = recipe.Settings(envs=1, hold=1, long_episode=100)
+    settings = recipe.Settings(envs=8, hold=1, long_episode=100, learn_start=10**6)
     program = AnyEnvironment("MountainCar-v0")
     agent = program.build(settings)
-    run_quietly(program.train(agent, agent.settings, Tally()), 600)
-    actions, ages = agent.memory.actions[:600, 0], agent.memory.ages[:600, 0]
-    repeated = actions == np.roll(actions, 1)
+    run_quietly(program.train(agent, agent.settings, Tally()), 8 * 600)
+    actions, ages = agent.memory.actions[:600], agent.memory.ages[:600]
+    repeated = actions == np.roll(actions, 1, axis=0)
     assert repeated[ages <= 100].mean() < 0.5 and repeated[ages > 100].mean() > 0.85
+    assert repeated[(ages > 2) & (ages < 8)].mean() < 0.6  # none is left over from the last episode
 
 
 def test_a_replay_that_does_not_match_is_reported_and_the_run_goes_on(dqn, capsys):

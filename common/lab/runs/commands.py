@@ -99,7 +99,10 @@ def conclude(run: Run, folder: RunFolder) -> None:
         if run.signal:
             sys.exit(128 + run.signal)
         return
-    result = f"Mean score of the last {len(log.recent)} episodes: {log.recent_score:.1f}."
+    result = (
+        f"The last {len(log.recent)} episodes scored {log.recent_score:.1f} on average, "
+        f"with {log.random_share:.0%} of steps at random."
+    )
     print(
         f"Finished {log.tally.total_steps:,} steps in {log.seconds:.1f} s.",
         result if log.recent else "No episode has ended yet.",

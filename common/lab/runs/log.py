@@ -65,7 +65,7 @@ class Log(Resumable):
 
     def add_step(self, step: Step) -> None:
         self.epsilon = step.epsilon
-        self.random_share = step.epsilon if step.random_share is None else step.random_share
+        self.random_share = step.epsilon if step.random_share is None else float(step.random_share)
 
     def add_update(self, update: Update) -> None:
         self.updates += 1

@@ -34,6 +34,10 @@ class Agent(loop.Agent):
         ages = self.memory.ages[(self.memory.time - 1) % self.memory.length]
         return np.where(ages > self.settings.long_episode, loop.LONG_HOLD, super().longest_holds())
 
+    def epsilon_greedy(self, epsilon: float, longest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        self.steps_to_hold = np.minimum(self.steps_to_hold, longest)  # once a new episode begins
+        return super().epsilon_greedy(epsilon, longest)
+
 
 @dataclass
 class AnyEnvironment:
@@ -105,7 +109,7 @@ class AnyEnvironment:
                     unit = games.reward_unit
                     sess.set_weights(sess.get_weights() | {REWARD_UNIT: np.array(unit)})
                 if isinstance(event, Update):
-                    event = Update(event.loss, event.mean_q * (unit or 1))
+                    event = Update(event.loss, event.mean_q * float(unit or 1))
                 yield event
 
     def task(self, settings: Any) -> Task:
