@@ -39,10 +39,9 @@ class Run:
         """A program may choose the settings that are None. A resume passes its choices back."""
         self.program, self.settings = program, settings
         self.agent = prepare(program, checked(type(settings), vars(settings) | chosen))
-        used = vars(getattr(self.agent, "settings", settings))
-        self.chosen = {
-            k: used[k] for k, v in vars(settings).items() if v is None and used[k] is not None
-        }
+        used = getattr(self.agent, "settings", None)
+        left_open = {k: getattr(used, k, None) for k, v in vars(settings).items() if v is None}
+        self.chosen = {name: value for name, value in left_open.items() if value is not None}
         self.versions = versions(self.agent.model.device)
         self.log = Log()
         self.saved_step = 0
