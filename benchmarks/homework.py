@@ -6,9 +6,12 @@ The recipe was tuned with the first four in view. The others were kept back unti
 Each `reward_threshold` is a little under the best possible score.
 """
 
+import time
+
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
+from gymnasium.envs.classic_control import CartPoleEnv
 
 MOVES = np.array([[0, 1], [1, 0], [0, -1], [-1, 0]])
 
@@ -156,6 +159,16 @@ class BigCatch(Catch):
     side, zoom = 16, 4
 
 
+class SlowPole(CartPoleEnv):
+    """For timing: each step takes a millisecond, as a simulator's might."""
+
+    def step(self, action):
+        done = time.perf_counter() + 0.001
+        while time.perf_counter() < done:
+            pass
+        return super().step(action)
+
+
 for maker, threshold, limit in [
     (Maze, 1, 200),
     (Fetch, 0.99, 50),
@@ -165,5 +178,6 @@ for maker, threshold, limit in [
     (WindyGrid, -15, None),
     (Shop, 2200, None),
     (BigCatch, 0.95, None),
+    (SlowPole, 475, 500),
 ]:
     gym.register(f"{maker.__name__}-v0", maker, threshold, max_episode_steps=limit)

@@ -1,13 +1,18 @@
 """Jobs that time the lab itself: each command at its usual size, and at ten times that."""
 
+import inspect
+import re
 import shutil
+import sys
 from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
+from itertools import product
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+import nbformat
 import numpy as np
 
 from common.events import Events
@@ -137,4 +142,42 @@ def one_by_one(scratch: Path) -> Iterator[Row]:
     yield {"runs": len(rows), "seconds": round(sum(row["seconds"] for row in rows), 1)}
 
 
+def own_environments(scratch: Path) -> Iterator[Row]:
+    for name, steps in [("CartPole-v1", 200_000), ("SlowPole-v0", 20_000), ("BigCatch-v0", 3_000)]:
+        for size in (steps, 10 * steps)[: 1 if name == "SlowPole-v0" else 2]:
+            command = f"dqn train {name} --code benchmarks/homework.py --steps {size} --out"
+            yield timed(command, scratch / f"{name}-{size}")
+    call = f"from common.lab import train; train('CartPole-v1', out=r'{scratch / 'python'}')"
+    yield timed("python -c", call) | {"command": "train('CartPole-v1'), in Python"}
+
+
+def large_reports(scratch: Path) -> Iterator[Row]:
+    """Copies of one real run."""
+    for runs in (10, 100):
+        for i in range(runs):
+            shutil.copytree(bundled("mountain_car.tuned").path, scratch / str(runs) / str(i))
+        yield timed("dqn report", scratch / str(runs)) | {"runs": runs}
+
+
+def marking(scratch: Path) -> Iterator[Row]:
+    """The course's notebooks, solved. No two students' answers have the same text."""
+    sys.path.append("notebooks")
+    from solutions import answers
+
+    course = [nbformat.read(file, 4) for file in sorted(Path("notebooks").glob("[1-6]-*.ipynb"))]
+    for students in (10, 100):
+        (folder := scratch / str(students)).mkdir()
+        for student, (number, notebook) in product(range(students), enumerate(course)):
+            for cell in notebook.cells:
+                if cell.source.startswith("@check"):
+                    name = re.findall(r"\w+", cell.source)[2]
+                    cell.source = (
+                        f"@check\n{inspect.getsource(getattr(answers, name))}    {student}"
+                    )
+            nbformat.write(notebook, folder / f"{student}-{number}.ipynb")
+        row = timed("python notebooks/solutions/grade.py --out", folder / "marks.csv", folder)
+        yield row | {"notebooks": students * len(course)}
+
+
 JOBS = [commands, evaluation, logging, checkpoints, long_logs, sweeps, one_by_one]
+JOBS += [own_environments, large_reports, marking]

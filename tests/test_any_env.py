@@ -74,7 +74,7 @@ def test_any_space_and_any_scale_is_learned(dqn, arguments):
 
 
 def test_cart_pole_is_solved_and_has_the_whole_lab(dqn):
-    assert dqn("train cartpole-v1 --steps 1e5 --double-q --huber").code == 0
+    assert dqn("train cartpole-v1 --double-q --huber").code == 0
     run = "runs/CartPole-v1-seed0"
     result = evaluate(run, games=10)
     assert (
