@@ -62,7 +62,8 @@ def peer(job: str, seconds: float = 5400) -> Row:
     command = [options.peers, HERE / "sb3.py", job, "--seconds", str(seconds)]
     lines = [json.loads(line) for line in subprocess.check_output(command).splitlines()]
     curve = [(line["seconds"], line["score"]) for line in lines]
-    return {"command": f"sb3.py {job}", "seed": 0, **lines[-1], "curve": curve}
+    row = {"command": f"sb3.py {job}", "seed": 0, "reference_minute": reference_minute()}
+    return row | lines[-1] | {"curve": curve}
 
 
 def breakout(runs: Path) -> Iterator[Row]:

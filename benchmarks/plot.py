@@ -34,10 +34,13 @@ def time_to_score() -> None:
     figure, axes = new_figure(7, 4)
     for (job, label), colour in zip(RIVALS.items(), COLOURS, strict=False):
         for i, row in enumerate(rows(job)):
-            axes.plot(*np.transpose(row["curve"]), color=colour, label=None if i else label)
+            minute = row.get("reference_minute") or row["seconds"] / row["reference_minutes"]
+            seconds, scores = np.transpose(row["curve"])
+            axes.plot(seconds / minute, scores, color=colour, label=None if i else label)
     axes.axhline(31.8, color="grey", linestyle="--", label="human (published)")
-    axes.set(xscale="log", xlim=(5, None), ylim=(0, None), title="Breakout on two cores")
-    axes.set(xlabel="training time (seconds)", ylabel="mean score of the last 30 training games")
+    axes.set(xscale="log", xlim=(0.1, None), ylim=(0, None), title="Breakout on two cores")
+    axes.set_xlabel("training time (reference minutes)")
+    axes.set_ylabel("mean score of the last 30 training games")
     axes.legend(loc="upper left")
     figure.savefig(IMAGES / "time-to-score.png", dpi=110)
 

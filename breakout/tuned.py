@@ -1,4 +1,4 @@
-"""DQN tuned to beat a human at Breakout in minutes on a CPU. It plays any Atari game."""
+"""DQN tuned to beat a human at Breakout in a minute or two on a CPU. It plays any Atari game."""
 
 import math
 from dataclasses import replace
@@ -6,8 +6,9 @@ from functools import partial
 from typing import Annotated, ClassVar, Self
 
 import numpy as np
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 from pydantic.dataclasses import dataclass
+from pydantic_core import ArgsKwargs
 
 from breakout.games import AtariGames, learning_signal, preprocess, steers_up_and_down
 from breakout.lab.task import atari
@@ -16,7 +17,7 @@ from common.envs.task import Task
 from common.graph import tf
 from common.program.main import Weights, main
 from common.program.player import Player
-from common.program.settings import Fraction, Whole
+from common.program.settings import Count, Few, Fraction, Positive, Rate, Whole
 from common.tuned.games import InWorker
 from common.tuned.layers import conv, dense, flatten, layer_norm
 from common.tuned.learner import Network, trained
@@ -27,13 +28,39 @@ __all__ = ["Settings", "build", "player", "task", "train"]
 
 relu = tf.nn.relu
 
+# The defaults are for Breakout. Every other game starts from these, which also win at Pong.
+ANY_GAME = {
+    "steps": 260_000,
+    "gamma": 0.97,
+    "n_step": 10,
+    "caution": 0.0,
+    "learning_rate": 1.6e-3,
+    "final_epsilon": 0.005,
+    "hold": 1,
+    "patience": 500,
+    "centre_rows": False,
+    "bypass": True,
+}
+
 
 @dataclass(frozen=True)
 class Settings(TunedSettings):
+    steps: Positive = 120_000
+    gamma: Fraction = 0.99
+    n_step: Few = 4
+    caution: Fraction = 0.15
+    learning_rate: Rate = 1e-3
+    final_epsilon: Fraction = 0.02
+    hold: Few = 2
+    patience: Count = 0
+
     game: Annotated[str, AfterValidator(find_game)] = "breakout"
-    """Any Atari game."""
+    """Any Atari game. For all but Breakout, the defaults are those of --preset any-game."""
     differences: bool = True
     """Frame differences: the newest frame minus each earlier one, so what moves stands out."""
+    centre_rows: bool = True
+    """Background subtraction (Piccardi 2004): take from each row of the screen its own mean. A
+    full row of bricks is then blank, and does not drown out the ball."""
     turn: bool = True
     """Lay a game on its side if it is steered up and down: the layers expect left and right."""
     shift: Annotated[Whole, Field(ge=0, le=10)] = 2
@@ -42,7 +69,7 @@ class Settings(TunedSettings):
     pool: bool = True
     """Global max pooling (Oquab et al. 2015): keep each feature's strongest column, so that a
     catch learned in one place works in all."""
-    bypass: bool = True
+    bypass: bool = False
     """A skip connection (Huang et al. 2017) round the pooling, which forgets how far apart two
     things are."""
     layer_norm: bool = True
@@ -52,9 +79,9 @@ class Settings(TunedSettings):
     sticky: Fraction = 0.0
     """Sticky actions (Machado et al. 2018): the chance that a frame repeats the last action."""
 
-    # Rare late-game states need a large memory, and a fine aim needs small, steady steps.
-    # Most lives are then lost to one random action, so the agent explores more, and expects it.
     presets: ClassVar = {
+        "any-game": ANY_GAME,
+        # Rare late-game states need a large memory, and a fine aim needs small, steady steps.
         "long": {
             "steps": 2_600_000,
             "gamma": 0.99,
@@ -67,9 +94,17 @@ class Settings(TunedSettings):
             "final_epsilon": 0.025,
             "hold": 2,
             "patience": 0,
+            "centre_rows": False,
             "bypass": False,
-        }
+        },
     }
+
+    @model_validator(mode="before")
+    @classmethod
+    def defaults_by_game(cls, given: ArgsKwargs) -> ArgsKwargs:
+        values = given.kwargs or {}
+        is_breakout = find_game(values.get("game", "breakout")) == "breakout"
+        return given if is_breakout else ArgsKwargs(given.args, ANY_GAME | values)
 
     def at_start(self) -> Self:
         return replace(super().at_start(), turn=turned(self))
@@ -81,7 +116,7 @@ def turned(settings: Settings) -> bool:
 
 def layers(settings: Settings, s: tf.Tensor) -> tf.Tensor:
     earlier, newest = tf.cast(s[:, :-1], tf.float32), tf.cast(s[:, -1:], tf.float32)
-    backdrop = tf.reduce_mean(newest, axis=[2, 3], keepdims=True)
+    backdrop = tf.reduce_mean(newest, axis=3 if settings.centre_rows else [2, 3], keepdims=True)
     earlier = (newest - earlier) / 16 if settings.differences else (earlier - backdrop) / 64
     x = tf.concat([earlier, (newest - backdrop) / 64], axis=1)
     # To (batch, across, down, frame), where across is the way that the player moves.

@@ -16,9 +16,12 @@ from common.lab.cli import COMMANDS
 from common.lab.evaluation import evaluate
 from common.lab.play import Game, new_game, play_out
 from common.lab.runs.folder import RunFolder
+from common.lab.runs.log import Log
+from common.lab.runs.progress import Progress
 from common.lab.watching import drawing
 from common.lab.watching.gif import write_gif
 from common.program.player import Player
+from common.program.settings import TrainingSettings
 
 
 def test_list_and_help_cover_every_program_and_command(dqn):
@@ -133,3 +136,15 @@ def test_watch_says_that_its_bars_are_not_to_scale(monkeypatch):
     monkeypatch.setattr(drawing, "lettering", lambda text: written.append(text) or real(text))
     drawing.panel(400, ["left", "right"], np.array([10.0, 9.9]), 0)
     assert "Bars magnify the differences" in written
+
+
+def test_the_time_left_follows_the_present_speed(capsys):
+    log = Log()
+    progress = Progress(log, TrainingSettings(steps=100_000), shown=True)
+    # A slow start, quick random play, and then learning at 100 steps a second.
+    marks = [(1, 16), (4, 30_016), *((4 + 10 * i, 30_016 + 1000 * i) for i in (1, 2, 3))]
+    for log.seconds, log.tally.total_steps in marks:
+        progress.update(log.seconds)
+    first, *_, last = capsys.readouterr().err.splitlines()
+    assert "10,000 steps/s" in first and "00:06 left" in first
+    assert "100 steps/s" in last and "11:09 left" in last

@@ -136,7 +136,8 @@ def test_an_old_run_resumes_without_the_settings_that_came_later(dqn):
     before = folder.read_record()
     assert dqn(f"resume run --steps {before.finished_at + 100}").code == 0
     added = {k: v for k, v in folder.read_record().settings.items() if k not in before.settings}
-    assert {"caution", "patience", "bypass", "turn"} <= added.keys() and not any(added.values())
+    assert {"caution", "patience", "bypass", "turn", "centre_rows"} <= added.keys()
+    assert not any(added.values())
 
 
 @pytest.mark.parametrize("game", ["qbert", "tetris", "pitfall2", "miniature_golf"])

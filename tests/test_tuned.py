@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,9 +12,11 @@ from common.claims import run_quietly
 from common.envs.atari import find_game
 from common.events import Tally
 from common.lab.evaluation import evaluate
+from common.lab.runs.data import read_run
 from common.lab.runs.folder import RunFolder
 from common.program.errors import UserError
 from common.tuned.games import InWorker
+from common.tuned.learner import Learner
 
 
 def test_mountain_car_learns(dqn):
@@ -106,6 +109,30 @@ def test_a_preset_is_only_settings_and_flags_override_it(dqn):
     assert stored["steps"] == 64
     refused = dqn("train breakout.tuned --preset lnog")
     assert refused.code == 2 and "did you mean long?" in refused.err
+
+
+def test_other_games_have_their_own_defaults_however_they_are_asked_for(dqn):
+    general = tuned.Settings(**tuned.ANY_GAME)
+    assert general != tuned.Settings() == tuned.Settings(game="Breakout")
+    assert tuned.Settings(game="Pong", gamma=0.5) == replace(general, game="pong", gamma=0.5)
+    assert dqn("train breakout.tuned --game pong --steps 16 --out run").code == 0
+    stored = RunFolder("run").read_record().settings
+    assert stored == stored | tuned.ANY_GAME | {"steps": 16}
+
+
+def test_the_long_preset_is_the_recipe_of_the_agent_that_ships():
+    long = tuned.Settings(**tuned.Settings.presets["long"], seed=13, device="cpu").at_start()
+    assert read_run("breakout.tuned").settings == long
+
+
+@pytest.mark.parametrize("centre_rows", [False, True])
+def test_a_full_row_of_bricks_is_blank_once_rows_are_centred(centre_rows):
+    settings = tuned.Settings(centre_rows=centre_rows)
+    states = np.zeros((2, 4, 40, 40), np.uint8)
+    states[..., 30, 20] = 100  # the ball
+    states[1, :, 5] = 120
+    bare, bricked = Learner(tuned.network(settings), settings).features(states)
+    assert np.allclose(bare, bricked, atol=1e-5) == centre_rows
 
 
 def test_all_49_games_of_the_nature_paper_are_known():

@@ -2,9 +2,9 @@
 
 from common.lab.ablate import REPLAY_ARMS, REPLAY_CLAIM, Study
 
-BRIEF = 80_000  # steps: about a minute on one core
-OFF = {"n_step": 1, "priority": 0, "action_gap": 0, "shift": 0} | dict.fromkeys(
-    ["dueling", "differences", "pool", "bypass", "layer_norm", "life_ends"], False
+BRIEF = 60_000  # steps: half of a default run
+OFF = {"n_step": 1, "priority": 0, "action_gap": 0, "caution": 0, "shift": 0} | dict.fromkeys(
+    ["dueling", "differences", "centre_rows", "pool", "layer_norm", "life_ends"], False
 )
 
 replay = Study(REPLAY_CLAIM, "breakout.tuned", 3, BRIEF, REPLAY_ARMS)
@@ -19,6 +19,6 @@ improvements = Study(
     "Each change that breakout.tuned makes is worth having.",
     "breakout.tuned",
     3,
-    260_000,  # a whole run, since several changes pay only late
+    120_000,  # a whole run, since several changes pay only late
     {"all": {}} | {f"without {name}": {name: off} for name, off in OFF.items()},
 )

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -58,6 +59,8 @@ class Record(Options):
 def versions(device: str) -> dict[str, str]:
     simd = np.show_config("dicts")["SIMD Extensions"].get("found", [])
     cpu = " ".join([platform.system(), platform.machine(), platform.processor(), *simd])
+    if switch := os.environ.get("TF_ENABLE_ONEDNN_OPTS"):  # its kernels round sums differently
+        cpu += f" oneDNN={switch}"
     return {name: version(name) for name in LIBRARIES} | {"cpu": cpu, "device": device}
 
 

@@ -12,8 +12,8 @@ import numpy as np
 from common.program.state import State
 
 FORMAT_VERSION = 2
-# Settings that were added while format 1 lasted, and what a run did before each existed.
-BEFORE_THEY_EXISTED = {"patience": 0, "bypass": False, "turn": False}
+# Settings that a run of format 1 may lack, and what a run did before each existed.
+BEFORE_THEY_EXISTED = {"patience": 0, "bypass": False, "turn": False, "centre_rows": False}
 ADDED_COLUMN = "random_share"
 
 
