@@ -143,12 +143,13 @@ def one_by_one(scratch: Path) -> Iterator[Row]:
 
 
 def own_environments(scratch: Path) -> Iterator[Row]:
-    for name, steps in [("CartPole-v1", 200_000), ("SlowPole-v0", 20_000), ("BigCatch-v0", 3_000)]:
-        for size in (steps, 10 * steps)[: 1 if name == "SlowPole-v0" else 2]:
+    for name, steps in [("CartPole-v1", 50_000), ("SlowPole-v0", 4_000), ("BigCatch-v0", 4_000)]:
+        for size in (steps, 10 * steps):
             command = f"dqn train {name} --code benchmarks/homework.py --steps {size} --out"
             yield timed(command, scratch / f"{name}-{size}")
-    call = f"from common.lab import train; train('CartPole-v1', out=r'{scratch / 'python'}')"
-    yield timed("python -c", call) | {"command": "train('CartPole-v1'), in Python"}
+    call = "train('CartPole-v1', steps=50_000, out=sys.argv[1])"
+    row = timed("python -c", f"import sys; from common.lab import train; {call}", scratch / "api")
+    yield row | {"command": call}
 
 
 def large_reports(scratch: Path) -> Iterator[Row]:
@@ -160,7 +161,7 @@ def large_reports(scratch: Path) -> Iterator[Row]:
 
 
 def marking(scratch: Path) -> Iterator[Row]:
-    """The course's notebooks, solved. No two students' answers have the same text."""
+    """Six notebooks from each student. No two students' answers have the same text."""
     sys.path.append("notebooks")
     from solutions import answers
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from itertools import islice
 
 import numpy as np
-from scipy.linalg import solve
+from scipy.linalg import cho_factor, cho_solve
 
 from common.lab.play import NotedGame
 
@@ -48,8 +48,9 @@ def linear_probe(features: Callable[[np.ndarray], np.ndarray], sets: list[Sample
     def r_squared(predicted: np.ndarray, truth: np.ndarray) -> np.ndarray:
         return 1 - ((predicted - truth) ** 2).mean(axis=0) / truth.var(axis=0).clip(1e-9)
 
-    penalties = fit.diagonal().mean() * np.logspace(-2, 2, 5)
-    weights = [solve(fit + p * np.eye(len(fit)), y_fit, assume_a="pos") for p in penalties]
+    ridge = fit.diagonal().mean() * np.eye(len(fit), dtype=np.float32)
+    factors = (cho_factor(fit + penalty * ridge) for penalty in (0.01, 0.1, 1, 10, 100))
+    weights = [cho_solve(factor, y_fit) for factor in factors]
     best = np.argmax([r_squared(choice @ w, y_choice) for w in weights], axis=0)
     scores = np.array([r_squared(test @ w, y_test) for w in weights])
     return scores[best, np.arange(len(QUANTITIES))]
