@@ -1,6 +1,6 @@
 BIN = .venv/bin
-JOBS ?= breakout pong mountain_car throughput commands evaluation logging checkpoints \
-	long_logs sweeps one_by_one own_environments large_reports marking any_env homework any_env_times
+JOBS ?= breakout pong mountain_car throughput commands logging checkpoints \
+	long_logs sweeps own_environments large_reports marking any_env homework any_env_times
 # Gymnasium's own choice. It needs your system's swig and a C++ compiler; the swig from pip fails.
 BOX2D = box2d-py
 

@@ -17,12 +17,12 @@ import numpy as np
 
 from common.events import Events
 from common.lab import load_agent, programs
-from common.lab.play import new_game, play_out
+from common.lab.play import new_game
 from common.lab.runs.agents import bundled
 from common.lab.runs.folder import COLUMNS, Record, RunFolder
 from common.lab.runs.run import Run
 from common.program.main import Program
-from timing import Row, emulator_seconds, seconds_of, timed
+from timing import Row, seconds_of, timed
 
 USUAL_STEPS = {
     "tabular.q_learning": 80_000,
@@ -54,16 +54,6 @@ def commands(scratch: Path) -> Iterator[Row]:
     yield timed("dqn watch mountain_car.tuned --gif", scratch / "car.gif")
     yield timed("dqn watch breakout.tuned --gif", scratch / "breakout.gif")
     yield timed("dqn report breakout.tuned --out", scratch / "report.html")
-
-
-def evaluation(_: Path) -> Iterator[Row]:
-    """Start-up is loading the network and 30 emulators. Play is all that follows."""
-    agent, games = load_agent("breakout.tuned"), []
-    loading = seconds_of(lambda: games.extend(new_game(agent, seed) for seed in range(30)))
-    play = seconds_of(lambda: list(play_out(games)))
-    frames = sum(game.env.console.frame for game in games)
-    seconds = {"loading": loading, "play": play, "emulator": emulator_seconds(frames)}
-    yield {"frames": frames} | {name: round(value, 1) for name, value in seconds.items()}
 
 
 def new_run(name: str, path: Path, **values: object) -> tuple[Run, RunFolder, Record]:
@@ -135,13 +125,6 @@ def sweeps(scratch: Path) -> Iterator[Row]:
         yield timed(command, scratch / f"{seeds}-{len(cores)}", cores=cores) | {"cores": len(cores)}
 
 
-def one_by_one(scratch: Path) -> Iterator[Row]:
-    """The smallest sweep's runs as separate commands on one core, without even scoring them."""
-    command = "dqn train mountain_car.dqn --steps 2500 --seed"
-    rows = [timed(f"{command} {seed} --out", scratch / str(seed), cores=[0]) for seed in range(10)]
-    yield {"runs": len(rows), "seconds": round(sum(row["seconds"] for row in rows), 1)}
-
-
 def own_environments(scratch: Path) -> Iterator[Row]:
     for name, steps in [("CartPole-v1", 50_000), ("SlowPole-v0", 4_000), ("BigCatch-v0", 4_000)]:
         for size in (steps, 10 * steps):
@@ -180,5 +163,5 @@ def marking(scratch: Path) -> Iterator[Row]:
         yield row | {"notebooks": students * len(course)}
 
 
-JOBS = [commands, evaluation, logging, checkpoints, long_logs, sweeps, one_by_one]
+JOBS = [commands, logging, checkpoints, long_logs, sweeps]
 JOBS += [own_environments, large_reports, marking]
