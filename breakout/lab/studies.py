@@ -2,7 +2,7 @@
 
 from common.lab.ablate import REPLAY_ARMS, REPLAY_CLAIM, Study
 
-BRIEF = 60_000  # steps: half of a default run
+BRIEF = 50_000  # steps: about a minute on one core
 OFF = {"n_step": 1, "priority": 0, "action_gap": 0, "caution": 0, "shift": 0} | dict.fromkeys(
     ["dueling", "differences", "centre_rows", "pool", "layer_norm", "life_ends"], False
 )

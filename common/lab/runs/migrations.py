@@ -13,7 +13,8 @@ from common.program.state import State
 
 FORMAT_VERSION = 2
 # Settings that a run of format 1 may lack, and what a run did before each existed.
-BEFORE_THEY_EXISTED = {"patience": 0, "bypass": False, "turn": False, "centre_rows": False}
+BEFORE_THEY_EXISTED = {"caution": 0.0, "patience": 0}
+BEFORE_THEY_EXISTED |= dict.fromkeys(["bypass", "turn", "centre_rows"], False)
 ADDED_COLUMN = "random_share"
 
 
