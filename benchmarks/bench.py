@@ -27,19 +27,26 @@ CLASSICS = ["LunarLander-v3", "Acrobot-v1", "CartPole-v1", "Taxi-v4", "MountainC
 CLASSICS += ["CliffWalking-v1", "FrozenLake-v1"]
 
 
-def train(runs: Path, command: str, seed: int) -> Row:
-    folder = RunFolder(runs / f"seed{seed}")
-    whole = timed(f"dqn train {command} --seed {seed} --out", folder)
+def logged(folder: RunFolder) -> Row:
     log = folder.read_episodes()
     marks = np.unique(np.linspace(0, len(log) - 1, 60).astype(int))
     recent = [round(log["score"][max(0, i + 1 - RECENT) : i + 1].mean(), 1) for i in marks]
+    return {
+        "training_seconds": log["seconds"][-1],
+        "steps": log["total_steps"][-1],
+        "curve": list(zip(log["seconds"][marks], recent, strict=True)),
+        "curve_steps": log["total_steps"][marks].tolist(),
+    }
+
+
+def train(runs: Path, command: str, seed: int) -> Row:
+    folder = RunFolder(runs / f"seed{seed}")
+    whole = timed(f"dqn train {command} --seed {seed} --out", folder)
     return whole | {
         "command": f"dqn train {command}",
         "seed": seed,
         "reference_minutes": round(whole["seconds"] / reference_minute(), 2),
-        "training_seconds": log["seconds"][-1],
-        "steps": log["total_steps"][-1],
-        "curve": list(zip(log["seconds"][marks], recent, strict=True)),
+        **logged(folder),
         "folder": folder.path,
     }
 
@@ -72,7 +79,7 @@ def breakout(runs: Path) -> Iterator[Row]:
 
 def long(runs: Path) -> Iterator[Row]:
     command = "breakout.tuned --preset long"
-    yield from trained_and_scored(runs, command, [11, 12, 13], "nature", "sticky")
+    yield from trained_and_scored(runs, command, [21, 22, 23], "nature", "sticky")
 
 
 def pong(runs: Path) -> Iterator[Row]:
@@ -147,4 +154,4 @@ if __name__ == "__main__":
             for row in jobs[name](runs):
                 row.pop("folder", None)
                 print(json.dumps(row), file=results, flush=True)
-                print(", ".join(f"{k} {v}" for k, v in row.items() if k != "curve"), flush=True)
+                print(", ".join(f"{k} {v}" for k, v in row.items() if "curve" not in k), flush=True)

@@ -48,11 +48,12 @@ def time_to_score() -> None:
 def long_runs() -> None:
     figure, axes = new_figure(7, 3.6)
     for row, colour in zip(rows("long"), COLOURS, strict=False):
-        seconds, scores = np.transpose(row["curve"])
-        axes.plot(seconds / 60, scores, color=colour, label=f"seed {row['seed']}")
+        _, scores = np.transpose(row["curve"])
+        millions = np.divide(row["curve_steps"], 1e6)
+        axes.plot(millions, scores, color=colour, label=f"seed {row['seed']}")
     axes.axhline(401.2, color="grey", linestyle="--", label="Nature DQN (published)")
-    axes.set(xlabel="training time (minutes)", ylabel="mean score of the last 30 training games")
-    axes.set(title="breakout.tuned --preset long", ylim=(0, 450))
+    axes.set(xlabel="agent steps (millions)", ylabel="mean score of the last 30 training games")
+    axes.set(title="breakout.tuned --preset long", ylim=(0, None))
     axes.legend(loc="lower right")
     figure.savefig(IMAGES / "long.png", dpi=110)
 

@@ -16,7 +16,7 @@ from common.envs.atari import find_game, first_look
 from common.envs.task import Task
 from common.graph import tf
 from common.program.main import Weights, main
-from common.program.player import Player
+from common.program.player import Player, unmarked
 from common.program.settings import Count, Few, Fraction, Positive, Rate, Whole
 from common.tuned.games import InWorker
 from common.tuned.layers import conv, dense, flatten, layer_norm
@@ -61,6 +61,9 @@ class Settings(TunedSettings):
     centre_rows: bool = True
     """Background subtraction (Piccardi 2004): take from each row of the screen its own mean. A
     full row of bricks is then blank, and does not drown out the ball."""
+    last_actions: bool = False
+    """Show the network the actions that it last chose (Kapturowski et al. 2019). The paddle
+    answers half a step late, so the screen alone does not tell where it will stop."""
     turn: bool = True
     """Lay a game on its side if it is steered up and down: the layers expect left and right."""
     shift: Annotated[Whole, Field(ge=0, le=10)] = 2
@@ -69,6 +72,10 @@ class Settings(TunedSettings):
     pool: bool = True
     """Global max pooling (Oquab et al. 2015): keep each feature's strongest column, so that a
     catch learned in one place works in all."""
+    width: Annotated[Whole, Field(ge=1, le=512)] = 64
+    """Features for each column of the screen."""
+    residual: Annotated[Whole, Field(ge=0, le=8)] = 0
+    """Residual layers (He et al. 2016). Each lets a column see one further to both sides."""
     bypass: bool = False
     """A skip connection (Huang et al. 2017) round the pooling, which forgets how far apart two
     things are."""
@@ -81,21 +88,29 @@ class Settings(TunedSettings):
 
     presets: ClassVar = {
         "any-game": ANY_GAME,
-        # Rare late-game states need a large memory, and a fine aim needs small, steady steps.
+        # The last bricks are worth little and take a fine aim, so they need a larger network, a
+        # longer horizon, a large memory and a rate that ends near nothing.
         "long": {
-            "steps": 2_600_000,
-            "gamma": 0.99,
+            "steps": 1_800_000,
+            "last_actions": True,
+            "width": 96,
+            "residual": 1,
+            "shift": 1,
+            "envs": 32,
+            "batch_size": 128,
             "memory_size": 800_000,
-            "learning_rate": 6e-4,
-            "final_rate_share": 0.02,
-            "parameter_changing_pointer": 40,
+            "muon": True,
+            "learning_rate": 1.2e-3,
+            "final_rate_share": 0.01,
+            "gamma": 0.995,
             "n_step": 3,
-            "caution": 0.15,
-            "final_epsilon": 0.025,
-            "hold": 2,
-            "patience": 0,
-            "centre_rows": False,
-            "bypass": False,
+            "parameter_changing_pointer": 12,
+            "action_gap": 0.75,
+            "relative_errors": 0.6,
+            "caution": 0.12,
+            "final_epsilon": 0.03,
+            "hold": 1,
+            "sticky": 0.1,
         },
     }
 
@@ -115,6 +130,8 @@ def turned(settings: Settings) -> bool:
 
 
 def layers(settings: Settings, s: tf.Tensor) -> tf.Tensor:
+    if settings.last_actions:
+        s, actions = s[:, :, :-1], s[:, :, -1, 0]
     earlier, newest = tf.cast(s[:, :-1], tf.float32), tf.cast(s[:, -1:], tf.float32)
     backdrop = tf.reduce_mean(newest, axis=3 if settings.centre_rows else [2, 3], keepdims=True)
     earlier = (newest - earlier) / 16 if settings.differences else (earlier - backdrop) / 64
@@ -126,8 +143,14 @@ def layers(settings: Settings, s: tf.Tensor) -> tf.Tensor:
     # From here on each column of the screen is one position, and every column shares the weights.
     _, across, down, filters = x.shape
     x = tf.reshape(x, [-1, 1, across, down * filters])
-    columns = relu(conv(x, 64, [1, 1], "convlayer2"))
-    x = relu(conv(columns, 64, [1, 3], "convlayer3"))
+    x = conv(x, settings.width, [1, 1], "convlayer2")
+    if settings.last_actions:
+        chosen = flatten(tf.one_hot(actions, len(first_look(settings.game)[1])))
+        x += dense(chosen, settings.width, "actions", scale=0.5)[:, None, None]
+    columns = relu(x)
+    x = relu(conv(columns, settings.width, [1, 3], "convlayer3"))
+    for i in range(settings.residual):
+        x += relu(conv(x, settings.width, [1, 3], f"residual{i + 1}"))
     x = relu(conv(x, 128, [1, 3], "convlayer4"))
     x = tf.reduce_max(x, axis=[1, 2]) if settings.pool else flatten(x)
     if settings.bypass:
@@ -139,16 +162,27 @@ def layers(settings: Settings, s: tf.Tensor) -> tf.Tensor:
 
 def shifted(settings: Settings, rng: np.random.RandomState, states: np.ndarray) -> np.ndarray:
     """The states moved sideways by a few cells, with the edge repeated to fill the gap."""
+    screens, marks = np.split(states, [states.shape[-2] - settings.last_actions], axis=-2)
     across = -2 if turned(settings) else -1
-    columns = np.arange(states.shape[across]) + rng.randint(-settings.shift, settings.shift + 1)
-    return states.take(columns, axis=across, mode="clip")
+    columns = np.arange(screens.shape[across]) + rng.randint(-settings.shift, settings.shift + 1)
+    return np.concatenate([screens.take(columns, axis=across, mode="clip"), marks], axis=-2)
+
+
+def with_action(frames: np.ndarray, actions: np.ndarray | int) -> np.ndarray:
+    """Each frame with one more row, filled with its action's number."""
+    row = np.zeros_like(frames[..., :1, :])
+    row[:] = np.expand_dims(actions, (-2, -1))
+    return np.concatenate([frames, row], axis=-2)
 
 
 def network(settings: Settings) -> Network:
     screen, actions = first_look(settings.game)
     see, augment = partial(preprocess, settings.game), partial(shifted, settings)
-    shape = see(screen).shape
-    return Network(partial(layers, settings), shape, np.uint8, len(actions), see, augment)
+    mark = with_action if settings.last_actions else unmarked
+    shape = mark(see(screen), 0).shape
+    return Network(
+        partial(layers, settings), shape, np.uint8, len(actions), see, augment, mark=mark
+    )
 
 
 def build(settings: Settings) -> Agent:

@@ -27,7 +27,7 @@ RUNS = {
     "--batch-size 4 --screen-height 44 --screen-width 44 --target-q-update-step 100 --threads 2",
     "mountain_car.tuned": "--steps 120000 --learn-start 5000 --memory-size 30000",
     "breakout.tuned": "--steps 1600 --envs 4 --learn-start 200 --memory-size 800 --batch-size 8 "
-    "--exploration-steps 3000 --sticky 0.25",
+    "--muon --last-actions --exploration-steps 3000 --sticky 0.25",
 }
 ROUNDS = int(os.environ.get("KILL_ROUNDS", "1"))
 STOPS = ["SIGKILL", "SIGKILL", "SIGTERM", "SIGINT"] if os.name == "posix" else ["SIGTERM"]
@@ -137,7 +137,7 @@ def test_an_old_run_resumes_without_the_settings_that_came_later(dqn):
     assert dqn(f"resume run --steps {before.finished_at + 100}").code == 0
     added = {k: v for k, v in folder.read_record().settings.items() if k not in before.settings}
     assert {"caution", "patience", "bypass", "turn", "centre_rows"} <= added.keys()
-    assert not any(added.values())
+    assert {name: value for name, value in added.items() if value} == {"width": 64}
 
 
 @pytest.mark.parametrize("game", ["qbert", "tetris", "pitfall2", "miniature_golf"])

@@ -11,9 +11,10 @@ from common.graph import tf
 from common.lab import template
 from common.tuned.games import Outcome
 from common.tuned.learner import Learner
+from common.tuned.muon import orthogonalised
 from common.tuned.replay import NStepBatch, Replay
 from common.tuned.settings import TunedSettings
-from common.tuned.targets import Experiences, td_loss, td_target
+from common.tuned.targets import Experiences, relative, td_loss, td_target
 from mountain_car import tuned
 
 BATCH = {
@@ -51,6 +52,30 @@ def test_the_target(target, changes, first):
 @pytest.mark.parametrize("loss", [td_loss, template.loss])
 def test_the_loss(loss, huber, due):
     assert computed(lambda: loss(TunedSettings(huber=huber), tf.constant([0.5, -3.0]))) == due
+
+
+def test_an_error_counts_for_more_where_little_is_left_to_win():
+    q = [[3.5, 1.0], [0.0, 0.5], [-2.0, -1.0]]
+    errors = computed(lambda: relative(tf.ones(3), tf.constant(q), power=0.5))
+    assert errors == pytest.approx([1 / 2, 1, 2**0.5])
+
+
+@pytest.mark.parametrize("shape", [(30, 4), (4, 30)])
+def test_muon_keeps_each_direction_and_evens_out_their_sizes(shape):
+    left, _, right = np.linalg.svd(np.random.RandomState(0).randn(*shape), full_matrices=False)
+    uneven = left @ np.diag([50, 10, 2, 0.5]) @ right
+    even = computed(lambda: orthogonalised(tf.constant(uneven, tf.float32)))
+    assert left.T @ even @ right.T == pytest.approx(np.eye(4), abs=0.35)
+
+
+def test_muon_fits_a_batch_and_moves_every_weight():
+    learner = Learner(tuned.NETWORK, tuned.Settings(muon=True, action_gap=0))
+    s = np.random.RandomState(0).uniform(-0.07, 0.07, (8, 1, 2))
+    batch = NStepBatch(s, [0, 1] * 4, 10 * s[:, 0, 1], np.zeros(8), s, np.ones(8), slots=None)
+    before = {name: w.copy() for name, w in learner.sess.get_weights().items()}
+    losses = [learner.fit(batch, learning_rate=3e-3)[0].loss for _ in range(100)]
+    assert losses[-1] < losses[0] / 20
+    assert all((w != before[name]).any() for name, w in learner.sess.get_weights().items())
 
 
 def test_an_update_weighs_each_error_and_takes_its_target_from_the_target_network():

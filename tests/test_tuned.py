@@ -90,6 +90,31 @@ def test_a_turned_game_is_shifted_up_and_down(turn, moved_axis):
     assert set(places[moved_axis]) == {18, 19, 20, 21, 22}
 
 
+@pytest.mark.parametrize("game", ["breakout", "pong"])
+def test_a_shift_moves_the_screen_and_leaves_the_last_action(game):
+    settings, rng = tuned.Settings(game=game, last_actions=True), np.random.RandomState(0)
+    states = tuned.with_action(np.full((2, 1, 40, 40), 255, np.uint8), np.array([[2], [3]]))
+    assert states[:, 0, -1].tolist() == [[2] * 40, [3] * 40]
+    assert all(np.array_equal(tuned.shifted(settings, rng, states), states) for _ in range(20))
+
+
+def test_training_and_play_both_show_the_agent_what_it_meant_to_do():
+    settings = tuned.Settings(last_actions=True, envs=2, steps=40)
+    agent = tuned.build(settings)
+    player = tuned.player(settings, agent.model.get_weights())
+    agent.learner.q_values = player.evaluate = lambda states: np.eye(4)[[3] * len(states)]
+
+    run_quietly(tuned.train(agent, settings, Tally()), budget=40)
+    assert set(agent.memory.actions[1:19].flat) == {0, 1, 2, 3}  # it is still exploring
+    assert agent.memory.frames[:19, 0, -1, 0].tolist() == [0] + [3] * 18
+
+    for _ in range(2):
+        player.reset()
+        for _ in range(3):
+            player.act(np.zeros((210, 160, 3), np.uint8))
+        assert [frame[-1, 0] for frame in player.history.frames] == [0, 0, 3, 3]
+
+
 def test_a_flickering_sprite_is_kept():
     console = AtariGames("asteroids", 1, 0, 0.0, True).consoles[0]
     console.reset()
@@ -121,7 +146,7 @@ def test_other_games_have_their_own_defaults_however_they_are_asked_for(dqn):
 
 
 def test_the_long_preset_is_the_recipe_of_the_agent_that_ships():
-    long = tuned.Settings(**tuned.Settings.presets["long"], seed=13, device="cpu").at_start()
+    long = tuned.Settings(**tuned.Settings.presets["long"], seed=21, device="cpu").at_start()
     assert read_run("breakout.tuned").settings == long
 
 

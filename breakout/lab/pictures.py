@@ -12,7 +12,7 @@ from common.lab.report.figures import COLOURS, Exhibit, new_figure
 from common.lab.runs.data import RunData
 from common.lab.watching.drawing import pictures as game_pictures
 from common.lab.watching.gif import gif_bytes
-from common.program.player import Player
+from common.program.player import Player, unmarked
 
 ANIMATION_STEPS = 300
 SALIENCY_GRID = 10
@@ -110,6 +110,8 @@ def pictures(run: RunData, agent: Player) -> Iterator[Exhibit]:
     steps = np.linspace(0, len(states) - 1, 6, dtype=int)[1:-1]
 
     caption = "One state, oldest frame first. The network is given nothing else."
+    if agent.mark is not unmarked:
+        caption += " Each frame's bottom row holds the number of the action chosen before it."
     yield Exhibit("What the network is given", caption, frames_of(states[steps[0]]))
     caption = "Rewards and lost lives count here as they did in training."
     figure = value_against_return(

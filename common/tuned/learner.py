@@ -1,4 +1,4 @@
-"""The tuned DQN's graph: a primary network, a target network, a loss and Adam."""
+"""The tuned DQN's graph: a primary network, a target network, a loss and an optimiser."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,12 +10,13 @@ from common.envs.task import Task
 from common.events import Update
 from common.graph import Session, new_graph, tf
 from common.program.main import Weights
-from common.program.player import Player
+from common.program.player import Mark, Player, unmarked
 from common.program.state import Resumable
 from common.tuned.layers import dense
+from common.tuned.muon import muon_step
 from common.tuned.replay import NStepBatch
 from common.tuned.settings import TunedSettings
-from common.tuned.targets import Experiences, pick, td_loss, td_target
+from common.tuned.targets import Experiences, pick, relative, td_loss, td_target
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Network:
     augment: Callable[[np.random.RandomState, np.ndarray], np.ndarray] = lambda _, states: states
     target: Callable[[Any, Experiences], tf.Tensor] = td_target
     loss: Callable[[Any, tf.Tensor], tf.Tensor] = td_loss
+    mark: Mark = unmarked
 
 
 class Learner(Resumable):
@@ -74,13 +76,28 @@ class Learner(Resumable):
         with tf.variable_scope("loss"):
             qtarget = tf.stop_gradient(self.network.target(self.settings, batch))
             self.td_errors = qtarget - pick(self.qeval, self.actions)
+            if power := self.settings.relative_errors:
+                self.td_errors = relative(self.td_errors, self.qeval, power)
             losses = self.network.loss(self.settings, self.td_errors)
             self.loss = tf.reduce_mean(self.importance * losses)
             self.mean_q = tf.reduce_mean(tf.reduce_max(self.qeval, axis=1))
 
         with tf.variable_scope("optimiser"):
-            adam = tf.train.AdamOptimizer(self.learning_rate, epsilon=1e-5)
-            self.train = adam.minimize(self.loss, var_list=tf.global_variables("primary_network"))
+            self.train = self.descend(self.loss, tf.global_variables("primary_network"))
+
+    def descend(self, loss: tf.Tensor, weights: list[tf.Variable]) -> tf.Operation:
+        adam = tf.train.AdamOptimizer(self.learning_rate, epsilon=1e-5)
+        if not self.settings.muon:
+            return adam.minimize(loss, var_list=weights)
+        # Muon is for the hidden layers' matrices. Adam keeps the biases and the last layer.
+        gradients = tf.tuple(tf.gradients(loss, weights))  # all are known before any weight moves
+        by_muon, by_adam = [], []
+        for gradient, w in zip(gradients, weights, strict=True):
+            if len(w.shape) > 1 and w.op.name.split("/")[1] not in ("q", "value"):
+                by_muon.append(muon_step(gradient, w, self.learning_rate))
+            else:
+                by_adam.append((gradient, w))
+        return tf.group(by_muon, adam.apply_gradients(by_adam))
 
     def q_head(self, hidden: tf.Tensor) -> tf.Tensor:
         # The last weights start small, so that the first targets are not mostly noise.
@@ -98,7 +115,7 @@ class Learner(Resumable):
         return self.sess.run(self.hidden, {self.s: states})
 
     def fit(self, batch: NStepBatch, learning_rate: float) -> tuple[Update, np.ndarray]:
-        """Take one step of Adam. Also returns each experience's TD error."""
+        """Take one step of the optimiser. Also returns each experience's TD error."""
         feeds = {
             self.s: batch.s,
             self.actions: batch.actions,
@@ -121,4 +138,6 @@ class Learner(Resumable):
 def trained(network: Network, settings: TunedSettings, weights: Weights, task: Task) -> Player:
     learner = Learner(network, settings)
     learner.sess.set_weights(weights)
-    return Player(task, learner.q_values, network.preprocess, settings.frames, learner.features)
+    return Player(
+        task, learner.q_values, network.preprocess, settings.frames, learner.features, network.mark
+    )

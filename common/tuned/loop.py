@@ -7,7 +7,7 @@ import numpy as np
 from common.epsilon import linear
 from common.events import Episode, Events, SavePoint, Step, Tally, Update
 from common.program.state import Resumable
-from common.tuned.games import Games
+from common.tuned.games import Games, Outcome
 from common.tuned.learner import Learner, Network
 from common.tuned.replay import Replay
 from common.tuned.settings import TunedSettings
@@ -34,7 +34,7 @@ class Agent(Resumable):
         return np.where(stuck, LONG_HOLD, self.settings.hold)
 
     def epsilon_greedy(self, epsilon: float, longest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """An action for each game, and which of them differ from the greedy one.
+        """An action for each game, and the greedy one.
 
         Temporally extended epsilon-greedy (Dabney et al. 2021): a random action may be repeated.
         """
@@ -47,7 +47,12 @@ class Agent(Resumable):
         greedy = q.argmax(axis=1)
         actions = np.where(self.steps_to_hold > 0, self.random_actions, greedy)
         self.steps_to_hold -= 1
-        return actions, actions != greedy
+        return actions, greedy
+
+    def remember(self, actions: np.ndarray, greedy: np.ndarray, outcome: Outcome) -> None:
+        # A frame shows what the agent meant to do, for in play it is never told of a slip.
+        frames = self.network.mark(outcome.frames, np.where(outcome.firsts, 0, greedy))
+        self.memory.add(actions, actions != greedy, outcome._replace(frames=frames))
 
     def learn(self, learning_rate: float) -> Update:
         batch = self.memory.sample(self.rng, self.settings.batch_size)
@@ -76,13 +81,13 @@ def train(agent: Agent, settings: TunedSettings, start: Tally) -> Events:
             longest = agent.longest_holds()
             yield Step(games.render, epsilon, settings.envs, random_share(epsilon, longest))
 
-            actions, explored = agent.epsilon_greedy(epsilon, longest)
+            actions, greedy = agent.epsilon_greedy(epsilon, longest)
             games.send(actions)
             # The order never changes, so the run does not depend on which side is quicker.
             for _ in range(settings.updates if total_steps >= learn_start else 0):
                 yield agent.learn(settings.learning_rate * rate_share)
             outcome = games.receive()
-            agent.memory.add(actions, explored, outcome)
+            agent.remember(actions, greedy, outcome)
 
             total_steps += settings.envs
             for score, steps in outcome.finished:

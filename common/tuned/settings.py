@@ -62,9 +62,15 @@ class TunedSettings(TrainingSettings):
     the target network values it."""
     huber: bool = False
     """The Huber loss (Huber 1964), which grows only linearly with a large TD error."""
+    relative_errors: Fraction = 0.0
+    """Divide each TD error by this power of its state's value. Where little is left to win,
+    actions differ little (van Seijen et al. 2019), and small errors decide between them."""
 
+    muon: bool = False
+    """The Muon optimiser (Jordan et al. 2024) for the hidden layers, in place of Adam. An update
+    takes longer and learns more."""
     learning_rate: Rate = 1.6e-3
-    """Adam's step size at the start."""
+    """The optimiser's step size at the start."""
     final_rate_share: Share = 0.15
     """The share of the rate that is left at the end. Small last steps let the policy settle."""
     decay_steps: Positive | None = None

@@ -40,6 +40,12 @@ def td_target(settings: TunedSettings, batch: Experiences) -> tf.Tensor:
     return y - settings.action_gap * (tf.reduce_max(batch.q, axis=1) - pick(batch.q, batch.actions))
 
 
+def relative(td_errors: tf.Tensor, q: tf.Tensor, power: float) -> tf.Tensor:
+    """Each TD error beside its state's value: error / (V(s) + 0.5)^power."""
+    value = tf.stop_gradient(tf.nn.relu(tf.reduce_max(q, axis=1)))
+    return td_errors / (value + 0.5) ** power
+
+
 def td_loss(settings: TunedSettings, td_errors: tf.Tensor) -> tf.Tensor:
     """Each experience's loss, from its TD error y - Q(s, a)."""
     if settings.huber:
