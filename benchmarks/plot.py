@@ -59,10 +59,13 @@ def long_runs() -> None:
 
 
 def tunnel() -> None:
-    """A stretch of the game that `dqn watch breakout.tuned` plays."""
-    game = new_game(load_agent("breakout.tuned"))
+    """The richest stretch of the game that `dqn watch breakout.tuned` plays."""
+    agent, steps = load_agent("breakout.tuned"), 220
+    points = [moment.reward for moment in new_game(agent)]
+    start = int(np.convolve(points, np.ones(steps), "valid").argmax())
+    game = new_game(agent)
     with (IMAGES / "breakout.gif").open("wb") as file:
-        write_gif(file, islice(pictures(game), 1680, 1900), game.steps_a_second)
+        write_gif(file, islice(pictures(game), start, start + steps), game.steps_a_second)
 
 
 def early_middle_late() -> None:
