@@ -69,6 +69,9 @@ class Settings(TunedSettings):
     shift: Annotated[Whole, Field(ge=0, le=10)] = 2
     """Random-shift augmentation (Kostrikov et al. 2021): learn from states moved sideways by up
     to this many cells, so that none can be memorised."""
+    average_shifts: bool = False
+    """Test-time augmentation (Krizhevsky et al. 2012): the trained agent plays by its mean Q
+    values over all those shifts, so that their errors cancel. Training is the same."""
     pool: bool = True
     """Global max pooling (Oquab et al. 2015): keep each feature's strongest column, so that a
     catch learned in one place works in all."""
@@ -96,6 +99,7 @@ class Settings(TunedSettings):
             "width": 96,
             "residual": 1,
             "shift": 1,
+            "average_shifts": True,
             "envs": 32,
             "batch_size": 128,
             "memory_size": 800_000,
@@ -160,12 +164,21 @@ def layers(settings: Settings, s: tf.Tensor) -> tf.Tensor:
     return relu(layer_norm(x) if settings.layer_norm else x)
 
 
-def shifted(settings: Settings, rng: np.random.RandomState, states: np.ndarray) -> np.ndarray:
-    """The states moved sideways by a few cells, with the edge repeated to fill the gap."""
-    screens, marks = np.split(states, [states.shape[-2] - settings.last_actions], axis=-2)
+def shifted(settings: Settings, states: np.ndarray, cells: int) -> np.ndarray:
+    """The states moved sideways, with the edge repeated to fill the gap."""
+    screens = states[..., :-1, :] if settings.last_actions else states
     across = -2 if turned(settings) else -1
-    columns = np.arange(screens.shape[across]) + rng.randint(-settings.shift, settings.shift + 1)
-    return np.concatenate([screens.take(columns, axis=across, mode="clip"), marks], axis=-2)
+    moved = screens.take(np.arange(screens.shape[across]) + cells, axis=across, mode="clip")
+    return np.append(moved, states[..., -1:, :], axis=-2) if settings.last_actions else moved
+
+
+def random_shift(settings: Settings, rng: np.random.RandomState, states: np.ndarray) -> np.ndarray:
+    return shifted(settings, states, rng.randint(-settings.shift, settings.shift + 1))
+
+
+def mean_over_shifts(settings: Settings, agent: Player, states: np.ndarray) -> np.ndarray:
+    views = [shifted(settings, states, n) for n in range(-settings.shift, settings.shift + 1)]
+    return np.mean(np.split(agent.evaluate(np.concatenate(views)), len(views)), axis=0)
 
 
 def with_action(frames: np.ndarray, actions: np.ndarray | int) -> np.ndarray:
@@ -177,7 +190,7 @@ def with_action(frames: np.ndarray, actions: np.ndarray | int) -> np.ndarray:
 
 def network(settings: Settings) -> Network:
     screen, actions = first_look(settings.game)
-    see, augment = partial(preprocess, settings.game), partial(shifted, settings)
+    see, augment = partial(preprocess, settings.game), partial(random_shift, settings)
     mark = with_action if settings.last_actions else unmarked
     shape = mark(see(screen), 0).shape
     return Network(
@@ -202,7 +215,10 @@ def task(settings: Settings) -> Task:
 
 
 def player(settings: Settings, weights: Weights) -> Player:
-    return trained(network(settings), settings, weights, task(settings))
+    agent = trained(network(settings), settings, weights, task(settings))
+    if settings.average_shifts:
+        return replace(agent, evaluate=partial(mean_over_shifts, settings, agent))
+    return agent
 
 
 if __name__ == "__main__":

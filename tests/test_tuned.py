@@ -86,16 +86,31 @@ def test_a_turned_game_is_shifted_up_and_down(turn, moved_axis):
     states = np.zeros((1, 4, 56, 40), np.uint8)
     states[..., 20, 20] = 255
     settings, rng = tuned.Settings(game="pong", turn=turn), np.random.RandomState(0)
-    places = np.nonzero(sum(tuned.shifted(settings, rng, states) > 0 for _ in range(30)))
+    places = np.nonzero(sum(tuned.random_shift(settings, rng, states) > 0 for _ in range(30)))
     assert set(places[moved_axis]) == {18, 19, 20, 21, 22}
 
 
 @pytest.mark.parametrize("game", ["breakout", "pong"])
 def test_a_shift_moves_the_screen_and_leaves_the_last_action(game):
-    settings, rng = tuned.Settings(game=game, last_actions=True), np.random.RandomState(0)
+    settings = tuned.Settings(game=game, last_actions=True)
     states = tuned.with_action(np.full((2, 1, 40, 40), 255, np.uint8), np.array([[2], [3]]))
     assert states[:, 0, -1].tolist() == [[2] * 40, [3] * 40]
-    assert all(np.array_equal(tuned.shifted(settings, rng, states), states) for _ in range(20))
+    assert all(np.array_equal(tuned.shifted(settings, states, n), states) for n in (-2, 2))
+
+
+def test_averaging_over_shifts_changes_play_and_not_training():
+    plain, averaging = (tuned.Settings(shift=1, average_shifts=on) for on in (False, True))
+    agents = [tuned.build(settings) for settings in (plain, averaging)]
+    for agent in agents:
+        run_quietly(tuned.train(agent, agent.settings, Tally()), budget=1200)
+    weights, others = (agent.model.get_weights() for agent in agents)
+    np.testing.assert_equal(weights, others)
+
+    states = np.random.RandomState(0).randint(256, size=(2, 4, 40, 40), dtype=np.uint8)
+    q_values = tuned.player(plain, weights).evaluate
+    views = [q_values(tuned.shifted(plain, states, n)) for n in (-1, 0, 1)]
+    mean = tuned.player(averaging, weights).evaluate(states)
+    assert np.allclose(mean, sum(views) / 3, atol=1e-6) and not np.allclose(mean, views[1])
 
 
 def test_training_and_play_both_show_the_agent_what_it_meant_to_do():
