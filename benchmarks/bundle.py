@@ -1,20 +1,26 @@
-"""Ships runs with their program: the first as its agent, and each recipe's as a normal band.
+"""Ships runs with their program: each recipe's as a normal band, and one run as its agent.
 
-python benchmarks/bundle.py runs/bench/long-*/seed2 runs/bench/long-* runs/bench/breakout-*
+python benchmarks/bundle.py runs/bench/long-* runs/bench/breakout-* --agent runs/bench/long-*/seed21
+python benchmarks/bundle.py runs/nature-games
 """
 
+import argparse
 import json
 import shutil
-import sys
 
 from common.lab.report.curves import band_of, bands_file
 from common.lab.report.runs import grouped, read_runs
-from common.lab.runs.agents import bundled
+from common.lab.runs.folder import RunFolder
 
-agent, *others = read_runs(sys.argv[1:])
-source, program = agent.folder, agent.record.program
-home = bundled(program).path
-home.mkdir(parents=True, exist_ok=True)
-for file in (source.settings_file, source.weights_file, source.episodes_file):
-    shutil.copy(file, home)
-bands_file(program).write_text(json.dumps(list(map(band_of, grouped(others).values()))) + "\n")
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("runs", nargs="+")
+parser.add_argument("--agent", type=RunFolder)
+options = parser.parse_args()
+
+runs = read_runs(options.runs)
+bands = bands_file(runs[0].record.program)
+bands.parent.mkdir(parents=True, exist_ok=True)
+bands.write_text(json.dumps(list(map(band_of, grouped(runs).values()))) + "\n")
+if agent := options.agent:
+    for file in (agent.settings_file, agent.weights_file, agent.episodes_file):
+        shutil.copy(file, bands.parent)

@@ -1,12 +1,14 @@
 """Draws the manual's figures from the stored results."""
 
 import json
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from breakout.lab.nature_games import chart
 from breakout.lab.pictures import the_articles_question
 from common.lab import load_agent, train
 from common.lab.ablate import our_scores, studies
@@ -83,7 +85,8 @@ def read_out() -> None:
 def study_figures() -> None:
     for name in studies():
         measure = "episodes" if name == "terminal-case" else "score"
-        arms_figure(our_scores(name), measure).savefig(IMAGES / f"{name}.png", dpi=110)
+        draw = chart if name == "nature-games" else partial(arms_figure, measure=measure)
+        draw(our_scores(name)).savefig(IMAGES / f"{name}.png", dpi=110)
 
 
 def nature_dqn() -> None:

@@ -1,5 +1,6 @@
-"""Several games of Atari, as the tuned agent trains on them."""
+"""Several games of Atari, as a tuned agent trains on them."""
 
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -38,8 +39,16 @@ def learning_signal(life_ends: bool, points: float, lost_life: bool) -> tuple[fl
 class AtariGames(Games):
     remembered = ("scores", "lengths")
 
-    def __init__(self, game: str, envs: int, seed: int, sticky: float, life_ends: bool) -> None:
-        self.game, self.life_ends = game, life_ends
+    def __init__(
+        self,
+        game: str,
+        envs: int,
+        seed: int,
+        sticky: float,
+        life_ends: bool,
+        see: Callable[[np.ndarray], np.ndarray] = cells,
+    ) -> None:
+        self.life_ends, self.see = life_ends, see
         rngs = [np.random.RandomState([seed, i]) for i in range(envs)]
         self.consoles = [Atari(game, rng, sticky=sticky) for rng in rngs]
         self.scores, self.lengths = np.zeros(envs), np.zeros(envs, int)
@@ -56,11 +65,11 @@ class AtariGames(Games):
 
     def _step_one(self, console: Atari, action: int) -> tuple[np.ndarray, float, float, bool]:
         if console.over:
-            return preprocess(self.game, console.reset()), 0.0, 0.0, False
+            return self.see(console.reset()), 0.0, 0.0, False
         lives = console.ale.lives()
         screen, points = console.step(action)
         reward, terminal = learning_signal(self.life_ends, points, console.ale.lives() < lives)
-        return preprocess(self.game, screen), points, reward, terminal or console.ale.game_over()
+        return self.see(screen), points, reward, terminal or console.ale.game_over()
 
     def render(self) -> np.ndarray:
         return self.consoles[0].ale.getScreenRGB()

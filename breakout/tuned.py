@@ -1,28 +1,25 @@
 """DQN tuned to beat a human at Breakout in a minute or two on a CPU. It plays any Atari game."""
 
-import math
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, ClassVar, Self
 
 import numpy as np
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 from pydantic.dataclasses import dataclass
 from pydantic_core import ArgsKwargs
 
-from breakout.games import AtariGames, learning_signal, preprocess, steers_up_and_down
-from breakout.lab.task import atari
+from breakout.games import preprocess, steers_up_and_down
+from breakout.shared import AtariSettings, Game, agent_for, moved, task_for
 from common.envs.atari import find_game, first_look
 from common.envs.task import Task
 from common.graph import tf
 from common.program.main import Weights, main
 from common.program.player import Player, unmarked
 from common.program.settings import Count, Few, Fraction, Positive, Rate, Whole
-from common.tuned.games import InWorker
 from common.tuned.layers import conv, dense, flatten, layer_norm
 from common.tuned.learner import Network, trained
 from common.tuned.loop import Agent, train
-from common.tuned.settings import TunedSettings
 
 __all__ = ["Settings", "build", "player", "task", "train"]
 
@@ -44,7 +41,7 @@ ANY_GAME = {
 
 
 @dataclass(frozen=True)
-class Settings(TunedSettings):
+class Settings(AtariSettings):
     steps: Positive = 120_000
     gamma: Fraction = 0.99
     n_step: Few = 4
@@ -54,7 +51,7 @@ class Settings(TunedSettings):
     hold: Few = 2
     patience: Count = 0
 
-    game: Annotated[str, AfterValidator(find_game)] = "breakout"
+    game: Game = "breakout"
     """Any Atari game. For all but Breakout, the defaults are those of --preset any-game."""
     differences: bool = True
     """Frame differences: the newest frame minus each earlier one, so what moves stands out."""
@@ -66,12 +63,9 @@ class Settings(TunedSettings):
     answers half a step late, so the screen alone does not tell where it will stop."""
     turn: bool = True
     """Lay a game on its side if it is steered up and down: the layers expect left and right."""
-    shift: Annotated[Whole, Field(ge=0, le=10)] = 2
-    """Random-shift augmentation (Kostrikov et al. 2021): learn from states moved sideways by up
-    to this many cells, so that none can be memorised."""
     average_shifts: bool = False
     """Test-time augmentation (Krizhevsky et al. 2012): the trained agent plays by its mean Q
-    values over all those shifts, so that their errors cancel. Training is the same."""
+    values over every --shift, so that their errors cancel. Training is the same."""
     pool: bool = True
     """Global max pooling (Oquab et al. 2015): keep each feature's strongest column, so that a
     catch learned in one place works in all."""
@@ -84,10 +78,6 @@ class Settings(TunedSettings):
     things are."""
     layer_norm: bool = True
     """Layer normalisation (Ba et al. 2016), which keeps units alive at a high learning rate."""
-    life_ends: bool = True
-    """A lost life is terminal for the target, so that a miss costs something at once."""
-    sticky: Fraction = 0.0
-    """Sticky actions (Machado et al. 2018): the chance that a frame repeats the last action."""
 
     presets: ClassVar = {
         "any-game": ANY_GAME,
@@ -165,11 +155,11 @@ def layers(settings: Settings, s: tf.Tensor) -> tf.Tensor:
 
 
 def shifted(settings: Settings, states: np.ndarray, cells: int) -> np.ndarray:
-    """The states moved sideways, with the edge repeated to fill the gap."""
-    screens = states[..., :-1, :] if settings.last_actions else states
+    """The states moved the way that the player moves. A row of last actions stays in place."""
     across = -2 if turned(settings) else -1
-    moved = screens.take(np.arange(screens.shape[across]) + cells, axis=across, mode="clip")
-    return np.append(moved, states[..., -1:, :], axis=-2) if settings.last_actions else moved
+    if not settings.last_actions:
+        return moved(states, cells, across)
+    return np.append(moved(states[..., :-1, :], cells, across), states[..., -1:, :], axis=-2)
 
 
 def random_shift(settings: Settings, rng: np.random.RandomState, states: np.ndarray) -> np.ndarray:
@@ -199,19 +189,11 @@ def network(settings: Settings) -> Network:
 
 
 def build(settings: Settings) -> Agent:
-    rules = settings.game, settings.envs, settings.seed, settings.sticky, settings.life_ends
-    return Agent(InWorker(partial(AtariGames, *rules)), network(settings), settings)
+    return agent_for(network(settings), settings)
 
 
 def task(settings: Settings) -> Task:
-    return atari(
-        settings.game,
-        frame_skip=4,
-        max_pool=True,
-        gamma=settings.gamma,
-        memory_bytes=settings.memory_steps() * math.prod(network(settings).frame_shape),
-        learning_signal=partial(learning_signal, settings.life_ends),
-    )
+    return task_for(network(settings), settings)
 
 
 def player(settings: Settings, weights: Weights) -> Player:

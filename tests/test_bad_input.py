@@ -44,7 +44,7 @@ def edit_record(run, edit):
         ("train missing.py", ["missing.py does not exist"]),
         ("train Grid-v0 --code missing", ["No module named 'missing'"]),
         ("train Pendulum-v1", ["continuous actions", "DiscretizeAction"]),
-        ("train ALE/Pong-v5", ["breakout.tuned --game pong"]),
+        ("train seaqest", ["did you mean Seaquest"]),
         ("train breakout.tund", ["'breakout.tund'", "breakout.tuned"]),
         ("train mountain_car.explore", ["python -m mountain_car.explore"]),
         ("train mountain_car.dqn --learning-rat 1", ["--learning-rat'", "--learning-rate"]),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from breakout import dqn, nature_dqn, random_play
-from breakout.lab.task import REFERENCE, nature_scores
+from breakout.lab.task import HUMAN_LEVEL, REFERENCE, human_share, nature_scores
 from common.claims import WITHIN, Claim, run_quietly, same, verdict, wrong
 from common.envs.old_gym import V0_STEP_LIMIT, old_atari
 from common.events import Tally
@@ -66,10 +66,10 @@ def network(claim: str, program: Any, settings: Any, parameters: int) -> Claim:
 
 
 def nature_paper() -> Iterator[Claim]:
-    games = nature_scores().values()
-    level = np.array([(g["Nature DQN"] - g["random"]) / (g["human"] - g["random"]) for g in games])
+    level = np.array([human_share(g, known["Nature DQN"]) for g, known in nature_scores().items()])
     claim = "Nature DQN, from its published table: games"
-    yield same(f"{claim} at 75% of human", "29 of 49", f"{(level >= 0.75).sum()} of {len(level)}")
+    reached = (level >= HUMAN_LEVEL).sum()
+    yield same(f"{claim} at 75% of human", "29 of 49", f"{reached} of {len(level)}")
     yield same(f"{claim} above human", "23 of 49", f"{(level > 1).sum()} of {len(level)}")
 
 

@@ -1,5 +1,7 @@
-"""The studies of `dqn ablate` on Breakout. setup.cfg gives each its name."""
+"""The studies of `dqn ablate` on Atari games. setup.cfg gives each its name."""
 
+from breakout.lab.nature_games import conclude
+from breakout.lab.task import nature_scores
 from common.lab.ablate import REPLAY_ARMS, REPLAY_CLAIM, Study
 
 BRIEF = 50_000  # steps: about a minute on one core
@@ -21,4 +23,13 @@ improvements = Study(
     3,
     120_000,  # a whole run, since several changes pay only late
     {"all": {}} | {f"without {name}": {name: off} for name, off in OFF.items()},
+)
+nature_games = Study(
+    "One network and one set of settings reach human level on many games.",
+    "breakout.general",
+    1,
+    None,
+    {game: {"game": game} for game in nature_scores()},
+    conclude,
+    keep_checkpoints=False,  # each holds a replay memory
 )

@@ -14,6 +14,7 @@ from common.envs.atari import FRAMES_A_SECOND, Atari, find_game, first_look
 from common.envs.task import FrameSkip, Protocol, Task
 
 REFERENCE = Path(__file__).with_name("reference")
+HUMAN_LEVEL = 0.75  # the share of a human's score that Mnih et al. (2015) call human level
 NOTED_STATES = 1500  # from the start of a game
 PROTOCOLS: dict[str, tuple[str, dict[str, Any]]] = {
     "nature": (
@@ -80,6 +81,12 @@ def nature_scores() -> dict[str, dict[str, float]]:
     columns = {"random": "random", "human": "human", "Nature DQN": "dqn"}
     rows = csv.DictReader((REFERENCE / "nature_scores.csv").read_text("utf-8").splitlines())
     return {find_game(r["game"]): {who: float(r[c]) for who, c in columns.items()} for r in rows}
+
+
+def human_share(game: str, score: float) -> float:
+    """The human-normalised score: 0 for random play, and 1 for the human."""
+    known = nature_scores()[game]
+    return (score - known["random"]) / (known["human"] - known["random"])
 
 
 def atari(game: str, frame_skip: FrameSkip, max_pool: bool = False, **learning: Any) -> Task:

@@ -20,9 +20,14 @@ MULTIPLAYER = {"combat", "joust", "maze_craze", "warlords"}
 GAMES = {rom.replace("_", ""): rom for rom in roms.get_all_rom_ids() if rom not in MULTIPLAYER}
 
 
+def game_named(typed: str) -> str | None:
+    """The ROM's name, from "SpaceInvaders", "space invaders" or "ALE/SpaceInvaders-v5"."""
+    bare = re.sub(r"^ale/|(noframeskip)?-v\d$", "", str(typed).strip().lower())
+    return GAMES.get(re.sub(r"[\s_*'.-]", "", bare))
+
+
 def find_game(typed: str) -> str:
-    """The ROM's name, from "SpaceInvaders", "space invaders" or "space_invaders"."""
-    if game := GAMES.get(re.sub(r"[\s_*'.-]", "", str(typed).lower())):
+    if game := game_named(typed):
         return game
     raise unknown("game", str(typed), GAMES.values(), "ale.farama.org lists the games")
 

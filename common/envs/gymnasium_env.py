@@ -43,6 +43,10 @@ def _unversioned(spec: EnvSpec) -> str:
     return spec.id.lower().removesuffix(f"-v{spec.version}")
 
 
+def is_atari(spec: EnvSpec) -> bool:
+    return str(spec.entry_point).startswith("ale_py")
+
+
 def made_by_user(spec: EnvSpec) -> Any:
     """What makes the environment, unless that comes with Gymnasium or ale-py."""
     maker = spec.entry_point
@@ -76,11 +80,9 @@ def make(source: Source, drawn: bool = False) -> Env:
 def _make_by_id(name: str, drawn: bool) -> Env:
     if not (spec := find_id(name)):
         raise unknown("environment", name, gym.registry, "register it with gym.register")
-    if str(spec.entry_point).startswith("ale_py"):
+    if is_atari(spec):
         game = spec.kwargs["game"]
-        raise UnfitEnvironment(
-            f"{name} is an Atari game; use dqn train breakout.tuned --game {game}"
-        )
+        raise UnfitEnvironment(f"{name} is an Atari game; use dqn train {game}, with no --code")
     try:
         maker: Any = (
             spec.entry_point

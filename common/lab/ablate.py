@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic.dataclasses import dataclass
 
 from common.lab import programs
-from common.lab.sweeps.sweep import Arms, SweepOptions, sweep
+from common.lab.sweeps.sweep import Arms, Conclude, SweepOptions, compare_arms, sweep
 from common.program.errors import unknown
 from common.program.flags import Parser, checked
 from common.program.settings import Positive
@@ -17,8 +17,10 @@ class Study(NamedTuple):
     claim: str
     program: str
     seeds: int
-    steps: int
+    steps: int | None  # None for the program's own
     arms: Arms
+    conclude: Conclude = compare_arms
+    keep_checkpoints: bool = True
 
 
 REPLAY_CLAIM = "Replay matters more than the target network."
@@ -48,7 +50,7 @@ class AblateOptions(SweepOptions):
 
 def ablate_command(arguments: list[str]) -> None:
     known = studies()
-    listed = [f"  {name:20} {s.claim} ({s.seeds} seeds)" for name, s in known.items()]
+    listed = [f"  {name:20} {s.claim} ({len(s.arms) * s.seeds} runs)" for name, s in known.items()]
     parser = Parser("dqn ablate", "\n".join(["Put a claim to the test:", *listed]), AblateOptions)
     parser.add_argument("study", metavar="STUDY")
     typed = parser.values(arguments)
@@ -58,7 +60,6 @@ def ablate_command(arguments: list[str]) -> None:
     study = known[name]
     options = checked(AblateOptions, {"seeds": study.seeds} | typed)
     print(f"Claim: {study.claim}\n")
-    base = {"steps": options.steps or study.steps}
-    sweep(
-        programs.find(study.program), base, study.arms, options, options.out or Path("runs", name)
-    )
+    base = {"steps": steps} if (steps := options.steps or study.steps) else {}
+    found, out = programs.find(study.program), options.out or Path("runs", name)
+    sweep(found, base, study.arms, options, out, study.conclude, study.keep_checkpoints)

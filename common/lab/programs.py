@@ -26,6 +26,12 @@ class Found:
     module: Program
     ours: str  # the module of ours that does the work
     code: str | None = None  # the fingerprint of the user's code
+    game: str | None = None  # if the user named a game, and not the program that learns it
+
+    def with_game(self, values: dict[str, Any]) -> dict[str, Any]:
+        if self.game and "game" in values:
+            raise UsageError(f"{self.game} is already the game; to choose, name {self.name}")
+        return values | {"game": self.game} if self.game else values
 
     @cached_property
     def source(self) -> str:
@@ -64,7 +70,7 @@ def load(name: str) -> Program:
 
 
 def find(what: Code, code: Code | None = None) -> Found:
-    """What the user has named: a program, a .py file, an environment's id, or a function."""
+    """What the user has named: a program, a .py file, a game, an environment or a function."""
     if is_program(what):  # put together in Python, as in a notebook
         parts = [getattr(what, f.name) for f in fields(what)] if is_dataclass(what) else what
         return Found("program", cast(Program, what), ANY_ENV, fingerprints.of_object(parts))
@@ -75,7 +81,18 @@ def find(what: Code, code: Code | None = None) -> Found:
         return users_program(Path(what).name, what)
     if (name := str(what).strip().lower()) in names():
         return Found(name, load(name), listed()[name].module)
-    return registered(str(what).strip(), code)
+    return (None if code else for_game(name)) or registered(str(what).strip(), code)
+
+
+def for_game(typed: str) -> Found | None:
+    """The program that knows a game of this name. Blackjack, say, is still Gymnasium's."""
+    from common.envs.gymnasium_env import find_id, is_atari
+
+    spec = find_id(typed)
+    for program in entry_points(group="dqn.games"):
+        if (game := program.load()(typed)) and (not spec or is_atari(spec)):
+            return replace(find(program.name), game=game)
+    return None
 
 
 def stored(name: str, needs_code: bool, code: Code | None, folder: str) -> Found:
@@ -136,7 +153,7 @@ def any_env(name: str, env: Any, fingerprint: str | None) -> Found:
 def named_first(command: str, arguments: list[str]) -> tuple[Found, str | None, list[str]]:
     """Split off the program, which decides what the other arguments may be, and the user's code."""
     parser = Parser(command, f"`{command} PROGRAM --help` lists the program's flags.")
-    kinds = "one from `dqn list`, a Gymnasium id such as CartPole-v1, or your own .py file"
+    kinds = "one from `dqn list`, an Atari game, a Gymnasium id such as CartPole-v1, or a .py file"
     parser.add_argument("program", metavar="PROGRAM", help=kinds)
     name = parser.values(arguments[:1])["program"]
     early = Parser(command, None)
@@ -157,7 +174,7 @@ def list_command(arguments: list[str]) -> None:
     for name in names():
         about = ast.get_docstring(ast.parse(source(name).read_bytes())) or "\n"
         print(f"{name:24} {about.splitlines()[0]}")
-    note("`dqn train` also takes a Gymnasium id, such as CartPole-v1, or a file from `dqn new`.")
+    note("`dqn train` also takes an Atari game, a Gymnasium id, or a file from `dqn new`.")
 
 
 def new_command(arguments: list[str]) -> None:

@@ -79,8 +79,12 @@ def curve(runs: list[RunData], measure: str = "score", clock: str = "total_steps
     figure, axes = new_figure(height=3.2 + 0.2 * len(groups))
     for i, (label, group) in enumerate(groups.items()):
         if (measure, clock) == ("score", "total_steps") and (band := normal_band(group[0])):
-            ours = f"normal: the range of our {band['seeds']} runs"
-            axes.fill_between(band["steps"], band["low"], band["high"], color="0.85", label=ours)
+            count = band["seeds"]
+            ours = f"normal: the range of our {count} runs" if count > 1 else "our one run"
+            # Its edge is wide enough to show when there is only one run.
+            axes.fill_between(
+                band["steps"], band["low"], band["high"], color="0.85", lw=3, label=ours
+            )
         x, ys = together(group, measure, clock)
         if len(ys):
             colour, dashes = COLOURS[i % len(COLOURS)], DASHES[i // len(COLOURS) % len(DASHES)]

@@ -25,7 +25,7 @@ def find_run(agent: Any, code: Code | None = None) -> RunFolder:
     if folder.path.exists():
         return folder
     if name in programs.names():
-        if not bundled(name).path.exists():
+        if not bundled(name).weights_file.exists():
             raise UsageError(f"{name} ships no weights; `dqn train {name}`, then give its folder")
         return bundled(name)
     cure = "give a folder that `dqn train` made"

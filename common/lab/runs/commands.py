@@ -46,7 +46,8 @@ def train_command(arguments: list[str]) -> None:
     """Train a program, and keep the run in a folder."""
     found, code, rest = programs.named_first("dqn train", arguments)
     program, command = found.module, f"dqn train {arguments[0]}"
-    typed = Parser(command, program.__doc__, TrainOptions, program.Settings).values(rest)
+    parser = Parser(command, program.__doc__, TrainOptions, program.Settings)
+    typed = found.with_game(parser.values(rest))
     options, settings = checked(TrainOptions, typed), checked(program.Settings, typed).at_start()
     window = Window() if options.render else None
     if options.out:

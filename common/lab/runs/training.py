@@ -34,7 +34,7 @@ def train(
     progress: bool = True,
     **settings: Any,
 ) -> RunData:
-    """Train on a Gymnasium id, a program, a .py file, or a function that makes an environment.
+    """Train on a Gymnasium id, a game, a program, a .py file, or a function that makes an env.
 
     The same call again goes on with the run, or reads it if it is done. With other settings or
     edited code it is another run. `on_episode` is given each new row of episodes.csv.
@@ -68,7 +68,7 @@ def plan_run(
     known += ["preset"] * bool(found.module.Settings.presets)
     if odd := values.keys() - known:
         raise unknown("setting", min(odd), known)
-    settings = checked(found.module.Settings, values).at_start()
+    settings = checked(found.module.Settings, found.with_game(values)).at_start()
     found.module.task(settings)  # an environment that cannot be made is refused here
     which = fingerprints.digest([f"{settings} {found.source} {found.code}".encode()])[:8]
     code = code if isinstance(what, str) and not is_file(what) else what
@@ -79,7 +79,8 @@ def plan_run(
 
 
 def default_name(found: Found, settings: TrainingSettings) -> str:
-    return f"{folder_name(found.name.removesuffix('()').removesuffix('.py'))}-seed{settings.seed}"
+    name = found.game or found.name.removesuffix("()").removesuffix(".py")
+    return f"{folder_name(name)}-seed{settings.seed}"
 
 
 def folder_name(text: str) -> str:

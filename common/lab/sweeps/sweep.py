@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from dataclasses import fields
@@ -17,7 +17,7 @@ from pydantic.dataclasses import dataclass
 from common.lab import comparison, programs
 from common.lab.programs import Found
 from common.lab.report.page import write_report
-from common.lab.runs.data import read_run
+from common.lab.runs.data import RunData, read_run
 from common.lab.runs.folder import RunFolder
 from common.lab.runs.training import folder_name, require_same, reserve
 from common.lab.sweeps import job
@@ -29,6 +29,7 @@ from common.program.settings import Options, TrainingSettings, Whole
 MOST_RUNS = 10_000
 PROCESS_BYTES = 1e9  # what a run needs beside its replay memory
 Arms = dict[str, dict[str, Any]]  # by label, the settings that each arm changes
+Conclude = Callable[[Path, list[RunData]], None]  # shows the results in a sweep's folder
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def plan(
     """Check every run's settings, then give each a folder that is ready to be resumed."""
     runs, first_seed = {}, checked(found.module.Settings, base).seed
     for (label, changes), seed in product(arms.items(), range(options.seeds)):
-        values = base | changes | {"seed": first_seed + seed}
+        values = found.with_game(base | changes | {"seed": first_seed + seed})
         settings = checked(found.module.Settings, values).at_start()
         folder = RunFolder(out / folder_name(f"{label},seed={settings.seed}"), options.code)
         if folder.path.is_symlink() or folder.path.is_junction():
@@ -87,7 +88,21 @@ def executor(scheduler: str | None, memory_bytes: float) -> Iterator[Executor]:
             pool.shutdown(cancel_futures=True)
 
 
-def sweep(found: Found, base: dict[str, Any], arms: Arms, options: SweepOptions, out: Path) -> None:
+def compare_arms(out: Path, runs: list[RunData]) -> None:
+    print(comparison.table(out / "scores.csv"))
+    write_report(runs, out / "report.html", comparison.read_scores(out / "scores.csv"))
+    print(f"\nOpen {out / 'report.html'}")
+
+
+def sweep(
+    found: Found,
+    base: dict[str, Any],
+    arms: Arms,
+    options: SweepOptions,
+    out: Path,
+    conclude: Conclude = compare_arms,
+    keep_checkpoints: bool = True,
+) -> None:
     runs = plan(found, base, arms, options, out)
     waiting = [folder for folder in runs if not folder.read_score()]
     note(f"{len(waiting)} of {len(runs)} runs to do, in {out}")
@@ -107,16 +122,15 @@ def sweep(found: Found, base: dict[str, Any], arms: Arms, options: SweepOptions,
             path, error = futures.pop(future), future.exception()
             if not error:
                 job.unpack(future.result(), path)
+                if not keep_checkpoints:
+                    RunFolder(path).checkpoint_file.unlink(missing_ok=True)
             note(f"[{count}/{len(waiting)}] {path.name}: {f'failed: {error}' if error else 'done'}")
 
     scores = {folder: score["mean"] for folder in runs if (score := folder.read_score())}
     if scored := {folder: read_run(folder) for folder in scores}:
         rows = [comparison.row_of(runs[f][0], run, scores[f]) for f, run in scored.items()]
         comparison.write_scores(out / "scores.csv", rows)
-        print(comparison.table(out / "scores.csv"))
-        arms_scores = comparison.read_scores(out / "scores.csv")
-        write_report(list(scored.values()), out / "report.html", arms_scores)
-        print(f"\nOpen {out / 'report.html'}")
+        conclude(out, list(scored.values()))
     if failed := len(runs) - len(scored):
         raise UserError(f"{failed} of {len(runs)} runs failed; the same command tries them again")
 
@@ -153,6 +167,5 @@ def sweep_command(arguments: list[str]) -> None:
     typed = parser.values(rest)
     options = checked(SweepOptions, typed | {"code": code})
     arms = arms_of(typed["vary"], settings, options.seeds)
-    sweep(
-        found, typed, arms, options, options.out or Path("runs", folder_name(f"sweep-{found.name}"))
-    )
+    out = options.out or Path("runs", folder_name(f"sweep-{found.game or found.name}"))
+    sweep(found, typed, arms, options, out)

@@ -1,0 +1,99 @@
+"""One network and one set of settings for every Atari game, as in the Nature paper."""
+
+from functools import partial
+
+import numpy as np
+from pydantic.dataclasses import dataclass
+
+from breakout.shared import AtariSettings, Shift, agent_for, moved, task_for
+from common.envs.atari import first_look
+from common.envs.task import Task
+from common.graph import tf
+from common.preprocessing import cells
+from common.program.main import Weights, main
+from common.program.player import Player
+from common.program.settings import BatchSize, Few, Fraction, MemorySize, Positive, Rate
+from common.tuned.layers import conv, dense, flatten, layer_norm
+from common.tuned.learner import Network, trained
+from common.tuned.loop import Agent, train
+from common.tuned.settings import Envs, Gap, Share
+
+__all__ = ["Settings", "build", "player", "task", "train"]
+
+relu = tf.nn.relu
+
+
+@dataclass(frozen=True)
+class Settings(AtariSettings):
+    steps: Positive = 800_000
+    envs: Envs = 32
+    batch_size: BatchSize = 128
+    memory_size: MemorySize = 500_000
+    parameter_changing_pointer: Positive = 12
+    gamma: Fraction = 0.99
+    n_step: Few = 6
+    action_gap: Gap = 0.6
+    relative_errors: Fraction = 0.5
+    muon: bool = True
+    learning_rate: Rate = 1.2e-3
+    final_rate_share: Share = 0.02
+    final_epsilon: Fraction = 0.015
+    hold: Few = 3
+    shift: Shift = 1
+
+
+def layers(s: tf.Tensor) -> tf.Tensor:
+    earlier, newest = tf.cast(s[:, :-1], tf.float32), tf.cast(s[:, -1:], tf.float32)
+    motion = (newest - earlier) / 32
+    # Background subtraction (Piccardi 2004). An Atari draws its background a row at a time.
+    things = (newest - tf.reduce_mean(newest, axis=3, keepdims=True)) / 64
+    # The tanh keeps a flash of the whole screen from drowning out a faint bullet.
+    x = 2 * tf.tanh(tf.concat([motion, things], axis=1))
+    x = tf.transpose(x, [0, 2, 3, 1])  # to (batch, down, across, frame)
+    x = relu(conv(x, 32, [8, 8], "convlayer1", stride=4, padding="VALID"))
+
+    # In one game things must be lined up from left to right, and in another from top to bottom.
+    by_column = strips(tf.transpose(x, [0, 2, 1, 3]), 64, "columns")
+    by_row = strips(x, 48, "rows")
+    return relu(layer_norm(dense(tf.concat([by_column, by_row], axis=1), 128, "FClayer1")))
+
+
+def strips(x: tf.Tensor, width: int, name: str) -> tf.Tensor:
+    """Read the screen as a line of strips that share their weights, with `width` features each."""
+    _, count, length, filters = x.shape
+    x = tf.reshape(x, [-1, 1, count, length * filters])
+    x = relu(conv(x, width, [1, 1], f"{name}_alone"))
+    x += relu(conv(x, width, [1, 3], f"{name}_residual"))  # He et al. 2016
+
+    # Global max pooling (Oquab et al. 2015): what is learned in one strip then works in all.
+    anywhere = tf.reduce_max(relu(conv(x, width * 3 // 2, [1, 3], f"{name}_pooled")), axis=[1, 2])
+    # Pooling forgets where things are, so a few features of each strip go round it.
+    in_place = flatten(relu(conv(x, 24, [1, 1], f"{name}_in_place")))
+    return tf.concat([anywhere, in_place], axis=1)
+
+
+def random_shift(most: int, rng: np.random.RandomState, states: np.ndarray) -> np.ndarray:
+    down, across = rng.randint(-most, most + 1, size=2)
+    return moved(moved(states, down, axis=-2), across, axis=-1)
+
+
+def network(settings: Settings) -> Network:
+    screen, actions = first_look(settings.game)
+    augment = partial(random_shift, settings.shift)
+    return Network(layers, cells(screen).shape, np.uint8, len(actions), cells, augment)
+
+
+def build(settings: Settings) -> Agent:
+    return agent_for(network(settings), settings)
+
+
+def task(settings: Settings) -> Task:
+    return task_for(network(settings), settings)
+
+
+def player(settings: Settings, weights: Weights) -> Player:
+    return trained(network(settings), settings, weights, task(settings))
+
+
+if __name__ == "__main__":
+    main(__name__)

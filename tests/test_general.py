@@ -1,0 +1,90 @@
+"""The one recipe for every Atari game, and the study of the Nature paper's 49."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from conftest import assert_refused, outcome
+
+from breakout import general
+from breakout.lab import nature_games, studies
+from breakout.lab.task import nature_scores
+from common.envs.atari import GAMES
+from common.lab import programs, train
+from common.lab.ablate import our_scores
+from common.lab.comparison import read_scores
+from common.lab.report.curves import normal_band
+from common.lab.runs.data import RunData
+from common.lab.runs.folder import RunFolder
+from common.tuned.learner import Learner
+
+
+@pytest.mark.parametrize(
+    "typed", ["space_invaders", "Space Invaders", "ALE/SpaceInvaders-v5", "SpaceInvaders-v4"]
+)
+def test_a_games_name_stands_for_the_general_recipe(typed):
+    found = programs.find(typed)
+    assert (found.name, found.game) == ("breakout.general", "space_invaders")
+
+
+def test_a_name_that_gymnasium_also_has_stays_gymnasiums():
+    assert programs.find("blackjack").name == "Blackjack-v1"
+    assert programs.find("ALE/Blackjack-v5").game == "blackjack"
+
+
+@pytest.mark.parametrize("flags", ["train pong --game boxing", "sweep pong --vary game=boxing"])
+def test_a_second_game_is_refused(dqn, flags):
+    assert_refused(dqn(flags), "pong is already the game", "breakout.general")
+    assert not os.listdir()
+
+
+def test_no_setting_depends_on_the_game():
+    recipes = {replace(general.Settings(game=g).at_start(), game="pong") for g in GAMES.values()}
+    assert len(recipes) == 1
+
+
+@pytest.mark.parametrize("game", ["breakout", "air_raid"])  # whose screen is taller
+def test_the_network_sees_the_whole_screen(game):
+    settings = general.Settings(game=game)
+    network = general.network(settings)
+    screens = np.zeros((3, *general.task(settings).observation_space.shape), np.uint8)
+    screens[1, 0, 0] = screens[2, -1, -1] = 255
+    states = np.array([[network.preprocess(screen)] * 4 for screen in screens])
+    blank, top, bottom = Learner(network, settings).features(states)
+    assert not np.allclose(blank, top) and not np.allclose(blank, bottom)
+
+
+def test_a_resumed_run_is_the_same_as_one_from_python(dqn):
+    assert dqn("train ALE/Seaquest-v5 --steps 1100 --decay-steps 1300").code == 0
+    assert dqn("resume runs/seaquest-seed0 --steps 1300").code == 0
+    assert outcome("runs/seaquest-seed0") == outcome(train("Seaquest", steps=1300).folder.path)
+
+
+def test_the_study_charts_its_games_and_keeps_no_replay_memory(dqn, monkeypatch):
+    assert studies.nature_games.arms.keys() == nature_scores().keys()
+    one_game = studies.nature_games._replace(arms={"asterix": {"game": "asterix"}})
+    monkeypatch.setattr(studies, "nature_games", one_game)
+    result = dqn("ablate nature-games --steps 1100 --out study")
+    assert result.code == 0 and "| asterix" in result.out and Path("study/games.png").exists()
+    folder = RunFolder("study/asterix,seed=0")
+    assert folder.read_score() and not folder.checkpoint_file.exists()
+    assert "0 of 1 runs to do" in dqn("ablate nature-games --steps 1100 --out study").err
+
+
+def test_the_papers_own_scores_give_the_papers_headline(tmp_path):
+    rows = [f"{game},{known['Nature DQN']}" for game, known in nature_scores().items()]
+    (file := tmp_path / "scores.csv").write_text("\n".join(["arm,score", *rows, ""]))
+    assert nature_games.table(file).splitlines()[-1].count("29 of 49") == 2
+
+
+def test_each_game_that_ships_has_its_curve_and_its_row_in_the_manual():
+    scores = our_scores("nature-games")
+    manual = Path(__file__).parent.parent / "docs" / "experiments.md"
+    assert nature_games.table(scores) in manual.read_text("utf-8")
+    for game in read_scores(scores):
+        settings = general.Settings(game=game).at_start()
+        record = SimpleNamespace(program="breakout.general", code=None)
+        assert normal_band(RunData(None, record, general, settings, None)), game
