@@ -25,7 +25,7 @@ from common.program.settings import TrainingSettings
 
 
 def test_list_and_help_cover_every_program_and_command(dqn):
-    assert len(dqn("list").out.splitlines()) == 9
+    assert len(dqn("list").out.splitlines()) == 10
     for command in COMMANDS:
         assert command in dqn("--help").out
         assert dqn(command, "--help").out.startswith(f"usage: dqn {command}")
