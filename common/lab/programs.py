@@ -88,9 +88,10 @@ def for_game(typed: str) -> Found | None:
     """The program that knows a game of this name. Blackjack, say, is still Gymnasium's."""
     from common.envs.gymnasium_env import find_id, is_atari
 
-    spec = find_id(typed)
+    if (spec := find_id(typed)) and not is_atari(spec):
+        return None
     for program in entry_points(group="dqn.games"):
-        if (game := program.load()(typed)) and (not spec or is_atari(spec)):
+        if game := program.load()(typed):
             return replace(find(program.name), game=game)
     return None
 
