@@ -77,6 +77,8 @@ class Settings(TrainingSettings):
     """What each decay multiplies the rate by."""
     learning_rate_decay_step: Positive = 50_000
     """Steps between decays."""
+    rmsprop_epsilon: Rate = 0.01
+    """Added to each mean squared gradient. It swamps those far smaller (erratum 32)."""
 
     ep_start: Fraction = 1.0
     """The chance of a random action until learning starts."""

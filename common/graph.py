@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from common.program.errors import UsageError
-from common.program.machine import cores
-from common.program.quiet import config_pb2, tf, without_chatter
+from common.program.machine import cores, vector_instructions
+from common.program.quiet import config_pb2, tf, uses_onednn, without_chatter
 from common.program.state import Resumable, State
 
 __all__ = ["CORES", "Session", "choose_device", "new_graph", "tf"]
@@ -19,6 +19,9 @@ __all__ = ["CORES", "Session", "choose_device", "new_graph", "tf"]
 os.environ["TF_OVERRIDE_GLOBAL_THREADPOOL"] = "1"
 
 CORES = min(cores(), 8)
+# For a batch of one, TensorFlow hands oneDNN its filters in an order that only the AVX-512 kernels
+# can read. Other CPUs get the reference kernel, which takes 100 times as long as a batch of two.
+LONE_STATE_IS_SLOW = uses_onednn() and "X86_V4" not in vector_instructions()
 
 
 def choose_device(wanted: str) -> str:
@@ -115,7 +118,12 @@ class Session(tf.Session, Resumable):
             results = iter(compiled(*arrays))
             return [next(results)[()] if fetched else None for fetched in is_tensor]
 
-        return call
+        def call_with_twin(states: Any) -> list[Any]:
+            if len(states) != 1:
+                return call(states)
+            return [rows[:1] for rows in call(np.repeat(states, 2, axis=0))]
+
+        return call_with_twin if LONE_STATE_IS_SLOW and _sees_pictures(feeds, wanted) else call
 
     def get_state(self) -> State:
         return self.run(self.variables)
@@ -140,3 +148,11 @@ class Session(tf.Session, Resumable):
 
 def _are_nodes(*things: Any) -> bool:
     return all(isinstance(thing, (tf.Tensor, tf.Operation)) for thing in things)
+
+
+def _sees_pictures(feeds: list[tf.Tensor], wanted: list[Any]) -> bool:
+    """Whether a call takes just a batch of stacked frames, and gives a row for each."""
+    return [feed.shape.rank for feed in feeds] == [4] and all(
+        isinstance(node, tf.Tensor) and node.shape.rank and node.shape[0] is None
+        for node in [*feeds, *wanted]
+    )

@@ -1,4 +1,4 @@
-"""The cores and the memory that this process may use. In a container they are not the host's."""
+"""The CPU and the memory that this process may use. In a container they are not the host's."""
 
 import math
 import os
@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import product
 from pathlib import Path, PurePosixPath
 
+import numpy as np
 import psutil
 
 MEMBERSHIP, CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
@@ -34,6 +35,11 @@ def cores() -> int:
             quota, period = map(int, " ".join((group / n).read_text() for n in names).split())
             counts += [math.ceil(quota / period)] * (quota > 0)
     return min(counts)
+
+
+def vector_instructions() -> list[str]:
+    """By NumPy's names, in which X86_V3 is AVX2 and X86_V4 is AVX-512."""
+    return np.show_config("dicts")["SIMD Extensions"].get("found", [])
 
 
 def free_memory() -> int:

@@ -45,6 +45,7 @@ sys.modules.setdefault(KERAS, None)  # type: ignore[arg-type]
 with without_chatter():
     import tensorflow.compat.v1 as tf
     from tensorflow.core.protobuf import config_pb2
+    from tensorflow.python.util._pywrap_util_port import IsMklEnabled as uses_onednn
 
     tf.get_logger()
 for handler in logger.handlers:  # made while standard error was away
@@ -53,4 +54,4 @@ for handler in logger.handlers:  # made while standard error was away
 if sys.modules[KERAS] is None:
     del sys.modules[KERAS]
 
-__all__ = ["config_pb2", "tf", "without_chatter"]
+__all__ = ["config_pb2", "tf", "uses_onednn", "without_chatter"]

@@ -23,6 +23,7 @@ from common.lab.runs.tables import read_rows
 from common.lab.user_code import Code
 from common.program.errors import UsageError, UserError
 from common.program.flags import checked
+from common.program.machine import vector_instructions
 from common.program.main import Weights
 from common.program.settings import Count, Options, Positive, TrainingSettings
 
@@ -57,7 +58,7 @@ class Record(Options):
 
 
 def versions(device: str) -> dict[str, str]:
-    simd = np.show_config("dicts")["SIMD Extensions"].get("found", [])
+    simd = vector_instructions()
     cpu = " ".join([platform.system(), platform.machine(), platform.processor(), *simd])
     if switch := os.environ.get("TF_ENABLE_ONEDNN_OPTS"):  # its kernels round sums differently
         cpu += f" oneDNN={switch}"
