@@ -1,10 +1,17 @@
+import os
+import re
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from breakout import nature_dqn
+from common import graph
 from common.graph import choose_device, session_config, tf
 from common.lab import programs
+from common.program.machine import vector_instructions
 from mountain_car.dqn import DQN
 
 GRAPH_PROGRAMS = [name for name in programs.names() if name.endswith(("dqn", "tuned"))]
@@ -51,7 +58,7 @@ def test_a_graph_runs_on_the_device_that_it_was_given():
     feeds = {dqn.s: np.ones((1, 2)), dqn.qtarget: np.ones((1, 3))}
     options = tf.RunOptions(output_partition_graphs=True)
     dqn.sess.run(dqn.train, feeds, options=options, run_metadata=trace)
-    nodes = [node for graph in trace.partition_graphs for node in graph.node]
+    nodes = [node for part in trace.partition_graphs for node in part.node]
     assert {node.device[-5:] for node in nodes if "MatMul" in node.op or "Adam" in node.op} == {
         "CPU:1"
     }
@@ -61,3 +68,32 @@ def test_auto_takes_a_gpu_when_there_is_one_and_lets_its_memory_grow(monkeypatch
     monkeypatch.setattr(tf.config, "list_physical_devices", lambda _: ["first", "second"])
     assert list(map(choose_device, ["auto", "gpu:1", "cpu"])) == ["gpu:0", "gpu:1", "cpu:0"]
     assert session_config("gpu:1", threads=1).gpu_options.allow_growth
+
+
+ONE_STATE = """
+import numpy
+from breakout.nature_dqn import Agent, Settings
+Agent(4, Settings(memory_size=100, device="cpu")).q_values(numpy.ones((1, 84, 84, 4)))
+"""
+
+
+def test_one_state_does_not_get_onednns_slow_reference_kernel():
+    switches = {"TF_ENABLE_ONEDNN_OPTS": "1", "ONEDNN_VERBOSE": "1"}
+    if "X86_V3" in vector_instructions():  # and stay with AVX2 on a CPU that has AVX-512
+        switches |= {"ONEDNN_MAX_CPU_ISA": "AVX2", "NPY_DISABLE_CPU_FEATURES": "X86_V4"}
+    command = [sys.executable, "-c", ONE_STATE]
+    log = subprocess.check_output(command, env=os.environ | switches, text=True)
+    kernels = re.findall(",convolution,([^,]+)", log)
+    if not kernels:
+        pytest.skip("this build of TensorFlow has no oneDNN")
+    assert len(kernels) == 3 and "ref:any" not in kernels
+
+
+def test_a_twin_leaves_a_states_q_values_as_they_are(monkeypatch):
+    def q_values(twin, states):
+        monkeypatch.setattr(graph, "LONE_STATE_IS_SLOW", twin)
+        return nature_dqn.Agent(4, nature_dqn.Settings(memory_size=100)).q_values(states)
+
+    states = np.random.RandomState(0).rand(3, 84, 84, 4)
+    for some in (states[:1], states):
+        assert q_values(True, some) == pytest.approx(q_values(False, some), abs=1e-6)
