@@ -9,7 +9,7 @@ import pytest
 from conftest import assert_refused
 from imageio_ffmpeg import count_frames_and_secs
 
-from common.lab import load_agent
+from common.lab import load_agent, train
 from common.lab.runs import snapshots
 from common.lab.runs.folder import RunFolder
 from common.lab.watching.person import chosen, keys_of
@@ -31,6 +31,20 @@ def test_a_snapshot_has_the_weights_of_its_step(dqn):
         assert Path(f"图/{name}.pdf").read_bytes().startswith(b"%PDF")
         assert Path(f"图/{name}.png").read_bytes().startswith(b"\x89PNG")
     assert Path("图/early-middle-and-late.gif").exists()
+
+
+def test_the_weights_of_a_crashed_run_have_the_step_of_its_checkpoint(dqn, monkeypatch):
+    def crash(row):
+        if row["episode"] == 3:
+            raise RuntimeError("the power went")
+
+    monkeypatch.setattr("common.lab.runs.run.SHORTEST_GAP", 270)
+    with pytest.raises(RuntimeError, match="power"):
+        train("tabular.q_learning", out="run", on_episode=crash)
+    folder = RunFolder("run")
+    first, _, last = folder.read_episodes()["total_steps"]
+    assert snapshots.all_weights(folder)[first] == folder.weights_file  # only it was saved
+    assert snapshots.nearest(folder, last)[0] == 32_000
 
 
 def test_snapshots_keep_within_their_size(dqn, monkeypatch):

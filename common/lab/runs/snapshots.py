@@ -1,8 +1,10 @@
 """Earlier weights of a run, from steps 1,000, 2,000, 4,000 and so on, to show how it learned."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from common.lab.runs.folder import RunFolder
+from common.lab.runs.storage import DAMAGE, read_state
 from common.program.errors import UsageError
 from common.program.main import Weights
 
@@ -27,13 +29,18 @@ def keep(folder: RunFolder, step: int, weights: Weights) -> None:
             file.unlink()
 
 
+def step_of_weights(folder: RunFolder) -> int:
+    """An unfinished run's weights are as old as its checkpoint, and its log goes further."""
+    if finished_at := folder.read_record().finished_at:
+        return finished_at
+    with suppress(FileNotFoundError, *DAMAGE):  # a folder may be passed on without it
+        return int(read_state(folder.checkpoint_file, "log")["log"]["tally"]["total_steps"])
+    return int(folder.read_episodes()["total_steps"].max(initial=0))
+
+
 def all_weights(folder: RunFolder) -> dict[int, Path]:
-    """The snapshots, and then the latest weights."""
-    episodes = folder.read_episodes()["total_steps"]
-    last = folder.read_record().finished_at or int(episodes.max(initial=0))
-    return {step: file for step, file in stored(folder).items() if step < last} | {
-        last: folder.weights_file
-    }
+    """The snapshots and the run's own weights, by step, earliest first."""
+    return dict(sorted((stored(folder) | {step_of_weights(folder): folder.weights_file}).items()))
 
 
 def nearest(folder: RunFolder, step: int) -> tuple[int, Path]:

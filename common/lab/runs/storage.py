@@ -56,11 +56,11 @@ def write_state(path: Path, state: State) -> None:
                 np.lib.format.write_array(stream, np.asarray(array), allow_pickle=False)
 
 
-def read_state(path: Path) -> State:
-    """Raises one of `DAMAGE` if the file is not as it was written."""
+def read_state(path: Path, part: str = "") -> State:
+    """All of it, or one part. Raises one of `DAMAGE` if the file is not as it was written."""
     state: State = {}
     with zipfile.ZipFile(path) as archive:
-        for name in archive.namelist():
+        for name in (name for name in archive.namelist() if name.startswith(part)):
             *parents, key = name.split(SEPARATOR)
             branch = state
             for parent in parents:
