@@ -160,8 +160,9 @@ def test_other_games_have_their_own_defaults_however_they_are_asked_for(dqn):
     assert stored == stored | tuned.ANY_GAME | {"steps": 16}
 
 
-def test_the_long_preset_is_the_recipe_of_the_agent_that_ships():
-    long = tuned.Settings(**tuned.Settings.presets["long"], seed=21, device="cpu").at_start()
+def test_the_agent_that_ships_has_the_long_preset_with_a_wider_shift():
+    recipe = tuned.Settings.presets["long"] | {"shift": 2}
+    long = tuned.Settings(**recipe, seed=31, device="cpu").at_start()
     assert read_run("breakout.tuned").settings == long
 
 
