@@ -97,8 +97,7 @@ class Agent(Resumable):
         self.loss = tf.reduce_mean(error, name="loss")
 
         self.learning_rate_op = tf.placeholder_with_default(self.learning_rate(), [])
-        epsilon = self.config.rmsprop_epsilon
-        rmsprop = tf.train.RMSPropOptimizer(self.learning_rate_op, momentum=0.95, epsilon=epsilon)
+        rmsprop = tf.train.RMSPropOptimizer(self.learning_rate_op, momentum=0.95, epsilon=0.01)
         self.optim = rmsprop.minimize(self.loss)
 
     def learning_rate(self) -> float:

@@ -1,6 +1,6 @@
 """The settings that the Playing Games article leaves to devsisters/DQN-tensorflow."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import gymnasium as gym
 from pydantic import AfterValidator, Field
@@ -77,8 +77,6 @@ class Settings(TrainingSettings):
     """What each decay multiplies the rate by."""
     learning_rate_decay_step: Positive = 50_000
     """Steps between decays."""
-    rmsprop_epsilon: Rate = 0.01
-    """Added to each mean squared gradient. It swamps those far smaller (erratum 32)."""
 
     ep_start: Fraction = 1.0
     """The chance of a random action until learning starts."""
@@ -96,31 +94,6 @@ class Settings(TrainingSettings):
     """The Huber loss, in place of the article's square."""
     threads: Few = CORES
     """TensorFlow's threads. A run repeats exactly only with the same number."""
-
-    presets: ClassVar = {
-        "quick": {
-            "steps": 400_000,
-            # The first weights are so small that the ball hardly changes Q (erratum 32).
-            "pixel_scale": 255,
-            # With a tiny epsilon, RMSProp gives each weight a step of the same size, however faint
-            # its gradient. Momentum multiplies that step by 20, so the rate must be small.
-            "rmsprop_epsilon": 1e-7,
-            "learning_rate": 2e-5,
-            # Large steps find the ball, and small ones sharpen the aim.
-            "learning_rate_decay_step": 10_000,
-            "learning_rate_minimum": 2e-6,
-            # Each target copy carries a reward one step further back, and a nearer horizon has
-            # less far to go.
-            "target_q_update_step": 500,
-            "discount": 0.97,
-            # Random play soon has nothing new to show, and it keeps a rally from lasting.
-            "learn_start": 5_000,
-            "ep_end_t": 50_000,
-            "ep_end": 0.02,
-            # 1.4 GB, which fits in a laptop.
-            "memory_size": 200_000,
-        }
-    }
 
     def __post_init__(self) -> None:
         if self.min_reward > self.max_reward:
