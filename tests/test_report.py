@@ -77,7 +77,9 @@ def test_the_second_articles_curve_is_drawn_over_the_published_one(game, points)
 
 
 def test_the_band_is_only_for_its_own_settings(tmp_path):
-    assert normal_band(read_run("breakout.tuned"))["seeds"] >= 3
+    shipped = read_run("breakout.tuned")
+    long_preset = replace(shipped, settings=replace(shipped.settings, shift=1))
+    assert normal_band(shipped)["seeds"] == 1 and normal_band(long_preset)["seeds"] >= 3
     file = Path(shutil.copytree(bundled("breakout.tuned").path, tmp_path / "run"), "settings.json")
     record = json.loads(file.read_text())
     record["settings"]["gamma"] = 0.5
