@@ -1,7 +1,6 @@
 """Ships runs with their program: each recipe's as a normal band, and one run as its agent.
 
 python benchmarks/bundle.py runs/bench/long-* runs/bench/breakout-* runs/best --agent runs/best
-python benchmarks/bundle.py runs/nature-games
 """
 
 import argparse

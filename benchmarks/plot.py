@@ -82,11 +82,9 @@ def read_out() -> None:
     exhibit.picture.savefig(IMAGES / "read-out.png", dpi=110)
 
 
-def study_figures() -> None:
-    for name in studies():
-        measure = "episodes" if name == "terminal-case" else "score"
-        draw = chart if name == "nature-games" else partial(arms_figure, measure=measure)
-        draw(our_scores(name)).savefig(IMAGES / f"{name}.png", dpi=110)
+def study_figure(name: str) -> None:
+    unusual = {"terminal-case": partial(arms_figure, measure="episodes"), "nature-games": chart}
+    unusual.get(name, arms_figure)(our_scores(name)).savefig(IMAGES / f"{name}.png", dpi=110)
 
 
 def nature_dqn() -> None:
@@ -104,7 +102,8 @@ if __name__ == "__main__":
     time_to_score()
     long_runs()
     nature_dqn()
-    study_figures()
+    for study in studies():
+        study_figure(study)
     read_out()
     tunnel()
     early_middle_late()

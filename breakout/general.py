@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from pydantic.dataclasses import dataclass
 
-from breakout.shared import AtariSettings, Shift, agent_for, moved, task_for
+from breakout.shared import AtariSettings, Shift, agent_for, moved, player_for, task_for
 from common.envs.atari import first_look
 from common.envs.task import Task
 from common.graph import tf
@@ -13,8 +13,9 @@ from common.preprocessing import cells
 from common.program.main import Weights, main
 from common.program.player import Player
 from common.program.settings import BatchSize, Few, Fraction, MemorySize, Positive, Rate
+from common.tuned.histogram import HistogramLearner
 from common.tuned.layers import conv, dense, flatten, layer_norm
-from common.tuned.learner import Network, trained
+from common.tuned.learner import Learner, Network
 from common.tuned.loop import Agent, train
 from common.tuned.settings import Envs, Gap, Share
 
@@ -31,15 +32,20 @@ class Settings(AtariSettings):
     memory_size: MemorySize = 500_000
     parameter_changing_pointer: Positive = 12
     gamma: Fraction = 0.99
-    n_step: Few = 6
-    action_gap: Gap = 0.6
+    n_step: Few = 3
+    action_gap: Gap = 0.8
     relative_errors: Fraction = 0.5
     muon: bool = True
-    learning_rate: Rate = 1.2e-3
+    learning_rate: Rate = 3e-3
     final_rate_share: Share = 0.02
-    final_epsilon: Fraction = 0.015
+    final_epsilon: Fraction = 0.025
     hold: Few = 3
     shift: Shift = 1
+    average_shifts: bool = True
+
+    histogram: bool = True
+    """HL-Gauss (Farebrother et al. 2024): learn each Q value as a histogram, by cross-entropy.
+    --huber then does nothing, and --relative-errors sets only the priorities."""
 
 
 def layers(s: tf.Tensor) -> tf.Tensor:
@@ -50,7 +56,8 @@ def layers(s: tf.Tensor) -> tf.Tensor:
     # The tanh keeps a flash of the whole screen from drowning out a faint bullet.
     x = 2 * tf.tanh(tf.concat([motion, things], axis=1))
     x = tf.transpose(x, [0, 2, 3, 1])  # to (batch, down, across, frame)
-    x = relu(conv(x, 32, [8, 8], "convlayer1", stride=4, padding="VALID"))
+    # Patches that do not overlap (Dosovitskiy et al. 2021) take a quarter of the work.
+    x = relu(conv(x, 32, [4, 4], "convlayer1", stride=4, padding="VALID"))
 
     # In one game things must be lined up from left to right, and in another from top to bottom.
     by_column = strips(tf.transpose(x, [0, 2, 1, 3]), 64, "columns")
@@ -77,10 +84,18 @@ def random_shift(most: int, rng: np.random.RandomState, states: np.ndarray) -> n
     return moved(moved(states, down, axis=-2), across, axis=-1)
 
 
+def straight_shifts(most: int, states: np.ndarray) -> list[np.ndarray]:
+    """The states as they are, and moved up, down, left and right."""
+    distances = [n for n in range(-most, most + 1) if n]
+    return [states, *(moved(states, n, axis) for n in distances for axis in (-1, -2))]
+
+
 def network(settings: Settings) -> Network:
     screen, actions = first_look(settings.game)
     augment = partial(random_shift, settings.shift)
-    return Network(layers, cells(screen).shape, np.uint8, len(actions), cells, augment)
+    learner = HistogramLearner if settings.histogram else Learner
+    shape = cells(screen).shape
+    return Network(layers, shape, np.uint8, len(actions), cells, augment, learner=learner)
 
 
 def build(settings: Settings) -> Agent:
@@ -92,7 +107,8 @@ def task(settings: Settings) -> Task:
 
 
 def player(settings: Settings, weights: Weights) -> Player:
-    return trained(network(settings), settings, weights, task(settings))
+    views = partial(straight_shifts, settings.shift)
+    return player_for(network(settings), settings, weights, views)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
-"""What the two tuned Atari programs share: some settings, their games and their task."""
+"""What the two tuned Atari programs share: some settings, their games, task and player."""
 
 import math
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
@@ -12,13 +14,16 @@ from breakout.games import AtariGames, learning_signal
 from breakout.lab.task import atari
 from common.envs.atari import find_game
 from common.envs.task import Task
+from common.program.main import Weights
+from common.program.player import Player
 from common.program.settings import Fraction, Whole
 from common.tuned.games import InWorker
-from common.tuned.learner import Network
+from common.tuned.learner import Network, trained
 from common.tuned.loop import Agent
 from common.tuned.settings import TunedSettings
 
 Game = Annotated[str, AfterValidator(find_game)]
+Views = Callable[[np.ndarray], list[np.ndarray]]  # from states to shifted copies of them
 Shift = Annotated[Whole, Field(ge=0, le=10)]
 
 
@@ -29,6 +34,9 @@ class AtariSettings(TunedSettings):
     shift: Shift = 2
     """Random-shift augmentation (Kostrikov et al. 2021): learn from states moved by up to this
     many cells, so that none can be memorised."""
+    average_shifts: bool = False
+    """Test-time augmentation (Krizhevsky et al. 2012): the trained agent plays by its mean Q
+    values over shifted states, so that their errors cancel. Training is the same."""
     life_ends: bool = True
     """A lost life is terminal for the target, so that a miss costs something at once."""
     sticky: Fraction = 0.0
@@ -54,3 +62,13 @@ def task_for(network: Network, settings: AtariSettings) -> Task:
         memory_bytes=settings.memory_steps() * math.prod(network.frame_shape),
         learning_signal=partial(learning_signal, settings.life_ends),
     )
+
+
+def player_for(network: Network, settings: AtariSettings, weights: Weights, views: Views) -> Player:
+    agent = trained(network, settings, weights, task_for(network, settings))
+
+    def mean_over_views(states: np.ndarray) -> np.ndarray:
+        seen = views(states)
+        return np.mean(np.split(agent.evaluate(np.concatenate(seen)), len(seen)), axis=0)
+
+    return replace(agent, evaluate=mean_over_views) if settings.average_shifts else agent

@@ -10,7 +10,7 @@ from pydantic.dataclasses import dataclass
 from pydantic_core import ArgsKwargs
 
 from breakout.games import preprocess, steers_up_and_down
-from breakout.shared import AtariSettings, Game, agent_for, moved, task_for
+from breakout.shared import AtariSettings, Game, agent_for, moved, player_for, task_for
 from common.envs.atari import find_game, first_look
 from common.envs.task import Task
 from common.graph import tf
@@ -18,7 +18,7 @@ from common.program.main import Weights, main
 from common.program.player import Player, unmarked
 from common.program.settings import Count, Few, Fraction, Positive, Rate, Whole
 from common.tuned.layers import conv, dense, flatten, layer_norm
-from common.tuned.learner import Network, trained
+from common.tuned.learner import Network
 from common.tuned.loop import Agent, train
 
 __all__ = ["Settings", "build", "player", "task", "train"]
@@ -63,9 +63,6 @@ class Settings(AtariSettings):
     answers half a step late, so the screen alone does not tell where it will stop."""
     turn: bool = True
     """Lay a game on its side if it is steered up and down: the layers expect left and right."""
-    average_shifts: bool = False
-    """Test-time augmentation (Krizhevsky et al. 2012): the trained agent plays by its mean Q
-    values over every --shift, so that their errors cancel. Training is the same."""
     pool: bool = True
     """Global max pooling (Oquab et al. 2015): keep each feature's strongest column, so that a
     catch learned in one place works in all."""
@@ -166,9 +163,8 @@ def random_shift(settings: Settings, rng: np.random.RandomState, states: np.ndar
     return shifted(settings, states, rng.randint(-settings.shift, settings.shift + 1))
 
 
-def mean_over_shifts(settings: Settings, agent: Player, states: np.ndarray) -> np.ndarray:
-    views = [shifted(settings, states, n) for n in range(-settings.shift, settings.shift + 1)]
-    return np.mean(np.split(agent.evaluate(np.concatenate(views)), len(views)), axis=0)
+def every_shift(settings: Settings, states: np.ndarray) -> list[np.ndarray]:
+    return [shifted(settings, states, n) for n in range(-settings.shift, settings.shift + 1)]
 
 
 def with_action(frames: np.ndarray, actions: np.ndarray | int) -> np.ndarray:
@@ -197,10 +193,7 @@ def task(settings: Settings) -> Task:
 
 
 def player(settings: Settings, weights: Weights) -> Player:
-    agent = trained(network(settings), settings, weights, task(settings))
-    if settings.average_shifts:
-        return replace(agent, evaluate=partial(mean_over_shifts, settings, agent))
-    return agent
+    return player_for(network(settings), settings, weights, partial(every_shift, settings))
 
 
 if __name__ == "__main__":

@@ -57,6 +57,17 @@ def test_the_network_sees_the_whole_screen(game):
     assert not np.allclose(blank, top) and not np.allclose(blank, bottom)
 
 
+def test_the_trained_agent_plays_by_the_mean_of_five_views():
+    settings = general.Settings()
+    network = general.network(settings)
+    learner = network.learner(network, settings)
+    states = np.random.RandomState(0).randint(256, size=(2, 4, 56, 40), dtype=np.uint8)
+    views = [learner.q_values(view) for view in general.straight_shifts(1, states)]
+    assert len({view.tobytes() for view in views}) == 5
+    agent = general.player(settings, learner.sess.get_weights())
+    assert np.allclose(agent.evaluate(states), np.mean(views, axis=0), atol=1e-6)
+
+
 def test_a_resumed_run_is_the_same_as_one_from_python(dqn):
     assert dqn("train ALE/Seaquest-v5 --steps 1100 --decay-steps 1300").code == 0
     assert dqn("resume runs/seaquest-seed0 --steps 1300").code == 0
@@ -77,7 +88,9 @@ def test_the_study_charts_its_games_and_keeps_no_replay_memory(dqn, monkeypatch)
 def test_the_papers_own_scores_give_the_papers_headline(tmp_path):
     rows = [f"{game},{known['Nature DQN']}" for game, known in nature_scores().items()]
     (file := tmp_path / "scores.csv").write_text("\n".join(["arm,score", *rows, ""]))
-    assert nature_games.table(file).splitlines()[-1].count("29 of 49") == 2
+    *_, every_game, not_tuned_on = nature_games.table(file).splitlines()
+    assert every_game.count("29 of 49") == 2
+    assert not_tuned_on.count("21 of 40") == 2  # of the other nine, it failed only Bank Heist
 
 
 def test_each_game_that_ships_has_its_curve_and_its_row_in_the_manual():

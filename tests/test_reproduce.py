@@ -10,6 +10,7 @@ def test_every_claim_is_reproduced(dqn, monkeypatch):
     assert result.code == 0
     assert len(rows) >= 16 and all(list(r) == ["claim", "article", "ours", "verdict"] for r in rows)
     assert sum("unlucky" in row["verdict"] for row in rows) == 1
+    assert [row["article"][:8] for row in rows if row["verdict"] == "stored data"] == ["29 of 49"]
 
 
 def test_a_failed_claim_fails_the_command(dqn, monkeypatch):

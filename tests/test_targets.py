@@ -10,6 +10,7 @@ from common.events import Step, Tally
 from common.graph import tf
 from common.lab import template
 from common.tuned.games import Outcome
+from common.tuned.histogram import HistogramLearner, histogram_of, value_of
 from common.tuned.learner import Learner
 from common.tuned.muon import orthogonalised
 from common.tuned.replay import NStepBatch, Replay
@@ -76,6 +77,29 @@ def test_muon_fits_a_batch_and_moves_every_weight():
     losses = [learner.fit(batch, learning_rate=3e-3)[0].loss for _ in range(100)]
     assert losses[-1] < losses[0] / 20
     assert all((w != before[name]).any() for name, w in learner.sess.get_weights().items())
+
+
+def test_a_value_comes_back_from_its_histogram():
+    values = [-20, -1, -0.03, 0, 0.01, 0.5, 3, 25]
+    assert computed(lambda: value_of(histogram_of(tf.constant(values)))) == pytest.approx(
+        values, rel=1e-3, abs=1e-4
+    )
+
+
+def test_a_value_beyond_the_bins_counts_as_the_last_bin():
+    far, further = computed(lambda: histogram_of(tf.constant([60.0, 1e6])))
+    assert far == further and sum(far) == pytest.approx(1) and np.argmax(far) == len(far) - 1
+
+
+@pytest.mark.parametrize("dueling", [True, False])
+def test_the_histogram_loss_leads_each_action_to_its_own_target(dueling):
+    learner = HistogramLearner(tuned.NETWORK, tuned.Settings(action_gap=0, dueling=dueling))
+    s, returns = np.full((3, 1, 2), 0.01), [-2, 0.1, 10]
+    batch = NStepBatch(s, [0, 1, 2], returns, np.zeros(3), s, np.ones(3), slots=None)
+    assert learner.q_values(s)[0] == pytest.approx([0, 0, 0], abs=0.1)
+    for _ in range(500):
+        learner.fit(batch, learning_rate=3e-3)
+    assert learner.q_values(s)[0] == pytest.approx(returns, rel=0.03, abs=0.02)
 
 
 def test_an_update_weighs_each_error_and_takes_its_target_from_the_target_network():

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from breakout import dqn, nature_dqn, random_play
-from breakout.lab.task import HUMAN_LEVEL, REFERENCE, human_share, nature_scores
+from breakout import dqn, general, nature_dqn, random_play
+from breakout.lab.nature_games import at_human_level, results
+from breakout.lab.task import REFERENCE, human_share, nature_scores
 from common.claims import WITHIN, Claim, run_quietly, same, verdict, wrong
 from common.envs.old_gym import V0_STEP_LIMIT, old_atari
 from common.events import Tally
+from common.lab.ablate import our_scores
 from common.preprocessing import preprocessing_image
 
 
@@ -66,11 +68,16 @@ def network(claim: str, program: Any, settings: Any, parameters: int) -> Claim:
 
 
 def nature_paper() -> Iterator[Claim]:
-    level = np.array([human_share(g, known["Nature DQN"]) for g, known in nature_scores().items()])
+    level = [human_share(game, known["Nature DQN"]) for game, known in nature_scores().items()]
     claim = "Nature DQN, from its published table: games"
-    reached = (level >= HUMAN_LEVEL).sum()
-    yield same(f"{claim} at 75% of human", "29 of 49", f"{reached} of {len(level)}")
-    yield same(f"{claim} above human", "23 of 49", f"{(level > 1).sum()} of {len(level)}")
+    yield same(f"{claim} at 75% of human", "29 of 49", at_human_level(level))
+    above = sum(share > 1 for share in level)
+    yield same(f"{claim} above human", "23 of 49", f"{above} of {len(level)}")
+
+    stored = at_human_level([row.ours for row in results(our_scores("nature-games"))])
+    ours = f"{stored} that we have run, after {general.Settings().steps:,} steps each"
+    claim = "One recipe for every game: games at 75% of human"
+    yield Claim(claim, "29 of 49, after 50 million steps each", ours, "stored data")
 
 
 def claims(seeds: int | None) -> Iterator[Claim]:

@@ -1,5 +1,6 @@
 """Scores on the Nature paper's 49 games, as shares of a human's, beside the paper's own."""
 
+from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean, median
 from typing import NamedTuple
@@ -13,6 +14,10 @@ from breakout.lab.task import HUMAN_LEVEL, human_share, nature_scores
 from common.lab.comparison import read_scores
 from common.lab.report.figures import COLOURS, image_bytes, new_figure
 from common.lab.runs.storage import replacing
+
+# The games on which the recipe was chosen. Only the others show how general it is.
+TUNED_ON = {"assault", "bank_heist", "boxing", "breakout", "gopher", "pong"}
+TUNED_ON |= {"kung_fu_master", "space_invaders", "tutankham"}  # on recorded random play alone
 
 
 class Result(NamedTuple):
@@ -31,13 +36,21 @@ def results(file: Path) -> list[Result]:
     return sorted(rows, key=lambda row: -row.published)
 
 
+def at_human_level(shares: list[float]) -> str:
+    return f"{sum(share >= HUMAN_LEVEL for share in shares)} of {len(shares)}"
+
+
 def table(file: Path) -> str:
     rows = results(file)
-    shares = [[row.ours for row in rows], [row.published for row in rows]]
     lines = [[r.game, f"{r.score:,.1f}", f"{r.ours:.0%}", f"{r.published:.0%}"] for r in rows]
-    lines.append(["median", "", *(f"{median(column):.0%}" for column in shares)])
-    counts = [sum(share >= HUMAN_LEVEL for share in column) for column in shares]
-    lines.append([f"at {HUMAN_LEVEL:.0%} or more", "", *(f"{n} of {len(rows)}" for n in counts)])
+
+    def sum_up(label: str, measure: Callable[[list[float]], str], games: list[Result]) -> None:
+        ours, published = [r.ours for r in games], [r.published for r in games]
+        lines.append([label, "", measure(ours), measure(published)])
+
+    sum_up("median", lambda shares: f"{median(shares):.0%}", rows)
+    sum_up(f"at {HUMAN_LEVEL:.0%} or more", at_human_level, rows)
+    sum_up("of games not tuned on", at_human_level, [r for r in rows if r.game not in TUNED_ON])
     headers = ["game", "score", "share of human", "Nature DQN (published)"]
     return tabulate(lines, headers, "github", disable_numparse=True)
 

@@ -19,21 +19,6 @@ from common.tuned.settings import TunedSettings
 from common.tuned.targets import Experiences, pick, relative, td_loss, td_target
 
 
-@dataclass(frozen=True)
-class Network:
-    """What a program supplies. `layers` lead from a state to the last hidden layer."""
-
-    layers: Callable[[tf.Tensor], tf.Tensor]
-    frame_shape: tuple[int, ...]
-    frame_dtype: type
-    n_actions: int
-    preprocess: Callable[[Any], np.ndarray] = np.array  # from an observation to a frame
-    augment: Callable[[np.random.RandomState, np.ndarray], np.ndarray] = lambda _, states: states
-    target: Callable[[Any, Experiences], tf.Tensor] = td_target
-    loss: Callable[[Any, tf.Tensor], tf.Tensor] = td_loss
-    mark: Mark = unmarked
-
-
 class Learner(Resumable):
     remembered = ("sess", "learning_counter")
 
@@ -78,12 +63,14 @@ class Learner(Resumable):
             self.td_errors = qtarget - pick(self.qeval, self.actions)
             if power := self.settings.relative_errors:
                 self.td_errors = relative(self.td_errors, self.qeval, power)
-            losses = self.network.loss(self.settings, self.td_errors)
-            self.loss = tf.reduce_mean(self.importance * losses)
+            self.loss = tf.reduce_mean(self.importance * self.losses(qtarget))
             self.mean_q = tf.reduce_mean(tf.reduce_max(self.qeval, axis=1))
 
         with tf.variable_scope("optimiser"):
             self.train = self.descend(self.loss, tf.global_variables("primary_network"))
+
+    def losses(self, qtarget: tf.Tensor) -> tf.Tensor:
+        return self.network.loss(self.settings, self.td_errors)
 
     def descend(self, loss: tf.Tensor, weights: list[tf.Variable]) -> tf.Operation:
         adam = tf.train.AdamOptimizer(self.learning_rate, epsilon=1e-5)
@@ -135,8 +122,24 @@ class Learner(Resumable):
         return Update(float(loss), float(mean_q)), td_errors
 
 
+@dataclass(frozen=True)
+class Network:
+    """What a program supplies. `layers` lead from a state to the last hidden layer."""
+
+    layers: Callable[[tf.Tensor], tf.Tensor]
+    frame_shape: tuple[int, ...]
+    frame_dtype: type
+    n_actions: int
+    preprocess: Callable[[Any], np.ndarray] = np.array  # from an observation to a frame
+    augment: Callable[[np.random.RandomState, np.ndarray], np.ndarray] = lambda _, states: states
+    target: Callable[[Any, Experiences], tf.Tensor] = td_target
+    loss: Callable[[Any, tf.Tensor], tf.Tensor] = td_loss
+    mark: Mark = unmarked
+    learner: type[Learner] = Learner
+
+
 def trained(network: Network, settings: TunedSettings, weights: Weights, task: Task) -> Player:
-    learner = Learner(network, settings)
+    learner = network.learner(network, settings)
     learner.sess.set_weights(weights)
     return Player(
         task, learner.q_values, network.preprocess, settings.frames, learner.features, network.mark

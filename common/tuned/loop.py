@@ -8,7 +8,7 @@ from common.epsilon import linear
 from common.events import Episode, Events, SavePoint, Step, Tally, Update
 from common.program.state import Resumable
 from common.tuned.games import Games, Outcome
-from common.tuned.learner import Learner, Network
+from common.tuned.learner import Network
 from common.tuned.replay import Replay
 from common.tuned.settings import TunedSettings
 
@@ -21,7 +21,7 @@ class Agent(Resumable):
 
     def __init__(self, games: Games, network: Network, settings: TunedSettings) -> None:
         self.games, self.network, self.settings = games, network, settings
-        self.learner = Learner(network, settings)
+        self.learner = network.learner(network, settings)
         self.model = self.learner.sess
         self.memory = Replay(settings, network.frame_shape, network.frame_dtype)
         self.rng = np.random.RandomState(settings.seed)
