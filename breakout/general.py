@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from pydantic.dataclasses import dataclass
 
-from breakout.shared import AtariSettings, Shift, agent_for, moved, player_for, task_for
+from breakout.shared import AtariSettings, agent_for, moved, player_for, task_for
 from common.envs.atari import first_look
 from common.envs.task import Task
 from common.graph import tf
@@ -34,13 +34,13 @@ class Settings(AtariSettings):
     gamma: Fraction = 0.99
     n_step: Few = 3
     action_gap: Gap = 0.8
+    caution: Fraction = 0.05
     relative_errors: Fraction = 0.5
     muon: bool = True
     learning_rate: Rate = 3e-3
     final_rate_share: Share = 0.02
     final_epsilon: Fraction = 0.025
     hold: Few = 3
-    shift: Shift = 1
     average_shifts: bool = True
 
     histogram: bool = True

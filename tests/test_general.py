@@ -57,13 +57,13 @@ def test_the_network_sees_the_whole_screen(game):
     assert not np.allclose(blank, top) and not np.allclose(blank, bottom)
 
 
-def test_the_trained_agent_plays_by_the_mean_of_five_views():
+def test_the_trained_agent_plays_by_the_mean_of_nine_views():
     settings = general.Settings()
     network = general.network(settings)
     learner = network.learner(network, settings)
     states = np.random.RandomState(0).randint(256, size=(2, 4, 56, 40), dtype=np.uint8)
-    views = [learner.q_values(view) for view in general.straight_shifts(1, states)]
-    assert len({view.tobytes() for view in views}) == 5
+    views = [learner.q_values(view) for view in general.straight_shifts(2, states)]
+    assert len({view.tobytes() for view in views}) == 9
     agent = general.player(settings, learner.sess.get_weights())
     assert np.allclose(agent.evaluate(states), np.mean(views, axis=0), atol=1e-6)
 
