@@ -56,7 +56,7 @@ def layers(s: tf.Tensor) -> tf.Tensor:
     # The tanh keeps a flash of the whole screen from drowning out a faint bullet.
     x = 2 * tf.tanh(tf.concat([motion, things], axis=1))
     x = tf.transpose(x, [0, 2, 3, 1])  # to (batch, down, across, frame)
-    # Patches that do not overlap (Dosovitskiy et al. 2021) take a quarter of the work.
+    # Patches that do not overlap (Dosovitskiy et al. 2021) read each cell only once.
     x = relu(conv(x, 32, [4, 4], "convlayer1", stride=4, padding="VALID"))
 
     # In one game things must be lined up from left to right, and in another from top to bottom.

@@ -7,17 +7,13 @@ becomes a histogram over fixed bins, and the loss becomes a cross-entropy. The t
 import numpy as np
 
 from common.graph import tf
-from common.tuned.layers import dense
+from common.tuned.layers import dense, symlog
 from common.tuned.learner import Learner
 
-# The bins are evenly spaced in symlog(Q) (Hafner et al. 2023), so they are narrow near zero.
+# The bins are evenly spaced in symlog(Q), so they are narrow near zero.
 BINS, WIDTH = 41, 0.2
 CENTRES = WIDTH * (np.arange(BINS, dtype=np.float32) - BINS // 2)
 BLUR = 0.75 * WIDTH  # the standard deviation of a target's bell curve
-
-
-def symlog(x: tf.Tensor) -> tf.Tensor:
-    return tf.sign(x) * tf.log1p(tf.abs(x))
 
 
 def value_of(histogram: tf.Tensor) -> tf.Tensor:
@@ -46,6 +42,5 @@ class HistogramLearner(Learner):
         return value_of(tf.nn.softmax(logits))
 
     def losses(self, qtarget: tf.Tensor) -> tf.Tensor:
-        taken = tf.one_hot(self.actions, self.network.n_actions)[:, :, None]
-        logits = tf.reduce_sum(self.logits * taken, axis=1)
+        logits = tf.gather(self.logits, self.actions, batch_dims=1)  # of each action taken
         return -tf.reduce_sum(histogram_of(qtarget) * tf.nn.log_softmax(logits), axis=1)

@@ -25,6 +25,11 @@ def layer_norm(x: tf.Tensor) -> tf.Tensor:
     return centred * tf.rsqrt(tf.reduce_mean(tf.square(centred), axis=1, keepdims=True) + 1e-5)
 
 
+def symlog(x: tf.Tensor) -> tf.Tensor:
+    """Keep small numbers as they are, and shrink large ones of either sign (Hafner et al. 2023)."""
+    return tf.sign(x) * tf.log1p(tf.abs(x))
+
+
 def _parameters(name: str, shape: list[int], scale: float = 1.0) -> tuple[tf.Variable, tf.Variable]:
     with tf.variable_scope(name):
         w = tf.get_variable("w", shape, initializer=tf.variance_scaling_initializer(scale))

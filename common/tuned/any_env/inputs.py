@@ -8,7 +8,7 @@ from common.envs.gymnasium_env import is_gymnasiums
 from common.graph import tf
 from common.tuned.any_env.games import GymGames
 from common.tuned.any_env.observations import Observations
-from common.tuned.layers import flatten
+from common.tuned.layers import flatten, symlog
 
 TRIAL_STEPS = 4_000
 PICTURE = 100  # an observation of more numbers than this is treated as one
@@ -67,7 +67,7 @@ def standardised(observations: Observations, scales: Scales, s: tf.Tensor) -> tf
     spread = tf.cast(kept("spread", scales.spread), kind)
     x = tf.cast((tf.cast(s, kind) - mean) / spread, tf.float32)
     # symlog (Hafner et al. 2023) tames values far beyond those that random play reached.
-    return x if x.shape[2] > PICTURE else tf.sign(x) * tf.log1p(tf.abs(x))
+    return x if x.shape[2] > PICTURE else symlog(x)
 
 
 def one_hot(observations: Observations, s: tf.Tensor) -> tf.Tensor:
