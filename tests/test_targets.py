@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from common.events import Step, Tally
-from common.graph import tf
+from common.graph import Session, new_graph, tf
 from common.lab import template
 from common.tuned.games import Outcome
 from common.tuned.histogram import HistogramLearner, histogram_of, value_of
 from common.tuned.learner import Learner
-from common.tuned.muon import orthogonalised
+from common.tuned.muon import muon_step, orthogonalised
 from common.tuned.replay import NStepBatch, Replay
 from common.tuned.settings import TunedSettings
 from common.tuned.targets import Experiences, relative, td_loss, td_target
@@ -77,6 +77,18 @@ def test_muon_fits_a_batch_and_moves_every_weight():
     losses = [learner.fit(batch, learning_rate=3e-3)[0].loss for _ in range(100)]
     assert losses[-1] < losses[0] / 20
     assert all((w != before[name]).any() for name, w in learner.sess.get_weights().items())
+
+
+def test_muons_average_for_a_dead_unit_ends_at_zero():
+    with new_graph("cpu", np.random.RandomState(0)) as device:
+        gradient = tf.placeholder(tf.float32, [2, 2])
+        step = muon_step(gradient, tf.Variable(tf.ones([2, 2]), name="w"), 1e-3)
+        sess = Session(device, "w")
+        sess.run(tf.global_variables_initializer())
+    for second_unit in [1] + [0] * 1000:
+        sess.run(step, {gradient: [[1, second_unit]] * 2})
+    (average,) = (value for name, value in sess.get_state().items() if name != "w")
+    assert average[:, 0].all() and not average[:, 1].any()
 
 
 def test_a_value_comes_back_from_its_histogram():

@@ -9,6 +9,7 @@ from common.graph import tf
 
 MOMENTUM = 0.9
 WEIGHT_DECAY = 0.03
+NEGLIGIBLE = 1e-30
 ADAM_SIZE = 0.2  # the usual size of Adam's step for one weight, in learning rates (Liu et al. 2025)
 
 
@@ -28,7 +29,9 @@ def muon_step(gradient: tf.Tensor, weights: tf.Variable, learning_rate: tf.Tenso
     """Update one layer's weights. A convolution is a matrix with a column for each filter."""
     gradient = tf.reshape(gradient, [-1, weights.shape[-1]])
     average = tf.Variable(tf.zeros(gradient.shape), trainable=False, name=weights.op.name)
-    updated = average.assign(MOMENTUM * average + (1 - MOMENTUM) * gradient)
+    # A dead unit's average would fade into subnormal floats, which many CPUs multiply slowly.
+    remembered = average * tf.cast(tf.abs(average) > NEGLIGIBLE, tf.float32)
+    updated = average.assign(MOMENTUM * remembered + (1 - MOMENTUM) * gradient)
     ahead = MOMENTUM * updated + (1 - MOMENTUM) * gradient  # Nesterov momentum
     step = orthogonalised(ahead) * ADAM_SIZE * max(gradient.shape) ** 0.5
     step = tf.reshape(step, weights.shape) + WEIGHT_DECAY * weights
