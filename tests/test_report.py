@@ -56,6 +56,16 @@ def test_a_long_log_makes_no_more_points():
     assert len(long.episodes) > 100_000 and len(steps) <= POINTS and scores[-1] > scores[0]
 
 
+@pytest.mark.parametrize(
+    ("first", "last", "scale"), [(1.6, 1.5, "linear"), (100, 0.1, "log"), (0, 0, "linear")]
+)
+def test_only_a_loss_that_changes_tenfold_gets_a_log_scale(first, last, scale):
+    run = read_run("breakout.tuned")
+    run.episodes["loss"] = np.linspace(first, last, len(run.episodes))
+    (axes,) = curve([run], "loss").axes
+    assert axes.get_yscale() == scale
+
+
 @pytest.mark.parametrize("name", ["breakout.tuned", "mountain_car.tuned"])
 def test_default_settings_have_a_band(dqn, name):
     dqn(f"train {name} --steps 16 --out run")

@@ -96,8 +96,10 @@ def curve(runs: list[RunData], measure: str = "score", clock: str = "total_steps
         add_published(axes, runs)
     axes.set(xlabel=CLOCKS[clock], ylabel=MEASURES[measure])
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    if measure == "loss" and any((run.episodes["loss"] > 0).any() for run in runs):
+    if measure == "loss" and axes.dataLim.ymax > 10 * axes.dataLim.minposy:
         axes.set_yscale("log")
+    if measure in ("random_share", "epsilon"):
+        axes.set_ylim(-0.02, 1.02)  # all of the range, or a tiny change would look large
     if axes.lines:
         for text in figure.legend(loc="outside upper left", frameon=False, fontsize=8).texts:
             text.set_parse_math(False)
