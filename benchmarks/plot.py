@@ -10,6 +10,7 @@ import numpy as np
 
 from breakout.lab.nature_games import chart
 from breakout.lab.pictures import the_articles_question
+from breakout.lab.task import SOURCE_CURVE
 from common.lab import load_agent, train
 from common.lab.ablate import our_scores, studies
 from common.lab.comparison import arms_figure
@@ -92,9 +93,13 @@ def nature_dqn() -> None:
     for row, colour in zip(rows("nature_dqn"), COLOURS, strict=False):
         steps, scores = np.transpose(row["curve"])
         axes.plot(steps / 1000, scores, color=colour, label=row["label"])
+    axes.set_xlim(axes.get_xlim())  # the published curve goes on far beyond ours
+    axes.set_ylim(axes.get_ylim())
+    for label, points in SOURCE_CURVE.items():
+        axes.plot(np.divide(list(points), 1000), points.values(), ":", color="0.3", label=label)
     axes.set(xlabel="agent steps (thousands)", ylabel="score of a training game")
     axes.set_title("breakout.nature_dqn")
-    axes.legend()
+    axes.legend(loc="upper right", fontsize=8)
     figure.savefig(IMAGES / "nature-dqn.png", dpi=110)
 
 

@@ -1,6 +1,6 @@
 """The settings that the Playing Games article leaves to devsisters/DQN-tensorflow."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import gymnasium as gym
 from pydantic import AfterValidator, Field
@@ -94,6 +94,27 @@ class Settings(TrainingSettings):
     """The Huber loss, in place of the article's square."""
     threads: Few = CORES
     """TensorFlow's threads. A run repeats exactly only with the same number."""
+
+    presets: ClassVar = {
+        "quick": {
+            "steps": 300_000,
+            # The first weights are so small that the ball hardly changes Q (erratum 32).
+            "pixel_scale": 255,
+            # Large steps find the ball, and small ones sharpen the aim.
+            "learning_rate": 0.0006,
+            "learning_rate_decay_step": 7_500,
+            "learning_rate_minimum": 0.0001,
+            # Each target copy carries a reward one step further back, and a nearer horizon has
+            # less far to go.
+            "target_q_update_step": 1_000,
+            "discount": 0.98,
+            # Random play soon has nothing new to show.
+            "learn_start": 5_000,
+            "ep_end_t": 50_000,
+            # 2.1 GB, which fits in a laptop.
+            "memory_size": 300_000,
+        }
+    }
 
     def __post_init__(self) -> None:
         if self.min_reward > self.max_reward:

@@ -91,6 +91,21 @@ def test_eval_agrees_with_a_plain_gymnasium_loop_on_breakout():
     assert evaluate("breakout.tuned", games=1)["scores"] == [score] and score > 10
 
 
+def test_the_second_articles_agent_plays_the_articles_own_environment():
+    agent, rng = load_agent("breakout.nature_dqn"), np.random.RandomState(0)
+    env, scores = gym.make("Breakout-v0"), np.zeros(3)
+    for seed in range(len(scores)):
+        agent.reset()
+        screen, done = env.reset(seed=seed)[0], False
+        while not done:
+            action = agent.act(screen)
+            action = rng.randint(4) if rng.random_sample() < 0.05 else action
+            screen, reward, terminated, truncated, _ = env.step(action)
+            scores[seed] += reward
+            done = terminated or truncated
+    assert scores.mean() >= 10
+
+
 def test_a_game_ends_even_if_the_agent_never_serves():
     idle = Player(atari("breakout", 4), lambda _: np.array([[1, 0, 0, 0]]))
     game = Game(idle, ScoredGame("breakout", 4, epsilon=0, frame_limit=400), seed=0)

@@ -1,5 +1,9 @@
 import json
 
+import numpy as np
+
+from breakout import nature_dqn
+from breakout.lab.claims import it_learns
 from common.claims import FAILED, Claim, compare_runs
 
 
@@ -11,6 +15,13 @@ def test_every_claim_is_reproduced(dqn, monkeypatch):
     assert len(rows) >= 16 and all(list(r) == ["claim", "article", "ours", "verdict"] for r in rows)
     assert sum("unlucky" in row["verdict"] for row in rows) == 1
     assert [row["article"][:8] for row in rows if row["verdict"] == "stored data"] == ["29 of 49"]
+    assert sum(row["verdict"] == "stored agent" for row in rows) == 1
+
+
+def test_a_stored_agent_that_plays_at_random_fails_its_claim(monkeypatch):
+    rng = np.random.RandomState(0)
+    monkeypatch.setattr(nature_dqn.Agent, "q_values", lambda _, states: rng.rand(len(states), 4))
+    assert it_learns().verdict == FAILED
 
 
 def test_a_failed_claim_fails_the_command(dqn, monkeypatch):

@@ -13,6 +13,8 @@ from common.claims import WITHIN, Claim, run_quietly, same, verdict, wrong
 from common.envs.old_gym import V0_STEP_LIMIT, old_atari
 from common.events import Tally
 from common.lab.ablate import our_scores
+from common.lab.evaluation import evaluate
+from common.lab.runs.data import read_run
 from common.preprocessing import preprocessing_image
 
 
@@ -67,6 +69,20 @@ def network(claim: str, program: Any, settings: Any, parameters: int) -> Claim:
     return Claim(claim, f"layers with {parameters:,} parameters", ours, verdict(holds))
 
 
+def it_learns() -> Claim:
+    """Play the agent that ships. Three games are enough to tell it from random play."""
+    run = read_run("breakout.nature_dqn")
+    result = evaluate(run, games=3)
+    mean, at_random = result["mean"], result["reference"]["random"]
+    hours = run.episodes["seconds"][-1] / 3600
+    ours = (
+        f"with --preset quick, {hours:.1f} hours on one core; "
+        f"{mean:.1f} over 3 games, where random play gets {at_random}"
+    )
+    claim = "Breakout: the second article's DQN learns"
+    return Claim(claim, "in 10 to 30 hours", ours, verdict(mean > 4 * at_random, "stored agent"))
+
+
 def nature_paper() -> Iterator[Claim]:
     level = [human_share(game, known["Nature DQN"]) for game, known in nature_scores().items()]
     claim = "Nature DQN, from its published table: games"
@@ -88,4 +104,5 @@ def claims(seeds: int | None) -> Iterator[Claim]:
     yield network("Breakout: the first article's network", dqn, brief, 52_483_940)
     briefly = nature_dqn.Settings(steps=200, learn_start=100, memory_size=1000)
     yield network("Breakout: the second article's network", nature_dqn, briefly, 1_686_180)
+    yield it_learns()
     yield from nature_paper()
