@@ -86,6 +86,13 @@ def test_the_second_articles_curve_is_drawn_over_the_published_one(game, points)
     assert axes.get_xlim()[1] < 1.1 * run.record.finished_at
 
 
+def test_the_second_articles_agent_comes_from_its_quick_preset():
+    shipped = read_run("breakout.nature_dqn")
+    settings = shipped.program.Settings
+    quick = replace(shipped, settings=settings(**settings.presets["quick"]))
+    assert quick.recipe == shipped.recipe and normal_band(quick)["seeds"] >= 2
+
+
 def test_the_band_is_only_for_its_own_settings(tmp_path):
     shipped = read_run("breakout.tuned")
     long_preset = replace(shipped, settings=replace(shipped.settings, shift=1))
