@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.ticker import EngFormatter
 
 from breakout.lab.nature_games import chart
 from breakout.lab.pictures import the_articles_question
@@ -15,6 +16,7 @@ from common.lab import load_agent, train
 from common.lab.ablate import our_scores, studies
 from common.lab.comparison import arms_figure
 from common.lab.play import new_game
+from common.lab.report.curves import add_published
 from common.lab.report.figures import COLOURS, new_figure
 from common.lab.runs.data import read_run
 from common.lab.watching.drawing import pictures, side_by_side, stages
@@ -92,12 +94,10 @@ def nature_dqn() -> None:
     figure, axes = new_figure(7, 3.4)
     for row, colour in zip(rows("nature_dqn"), COLOURS, strict=False):
         steps, scores = np.transpose(row["curve"])
-        axes.plot(steps / 1000, scores, color=colour, label=row["label"])
-    axes.set_xlim(axes.get_xlim())  # the published curve goes on far beyond ours
-    axes.set_ylim(axes.get_ylim())
-    for label, points in SOURCE_CURVE.items():
-        axes.plot(np.divide(list(points), 1000), points.values(), ":", color="0.3", label=label)
-    axes.set(xlabel="agent steps (thousands)", ylabel="score of a training game")
+        axes.plot(steps, scores, color=colour, label=row["label"])
+    add_published(axes, SOURCE_CURVE)
+    axes.set(xlabel="agent steps", ylabel="score of a training game")
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.set_title("breakout.nature_dqn")
     axes.legend(loc="upper right", fontsize=8)
     figure.savefig(IMAGES / "nature-dqn.png", dpi=110)

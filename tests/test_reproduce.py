@@ -18,7 +18,9 @@ def test_every_claim_is_reproduced(dqn, monkeypatch):
     assert sum(row["verdict"] == "stored agent" for row in rows) == 1
 
 
-def test_a_stored_agent_that_plays_at_random_fails_its_claim(monkeypatch):
+def test_a_stored_agent_that_plays_at_random_fails_its_claim(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "breakout.nature_dqn").mkdir()  # a user's folder is not the agent that ships
     rng = np.random.RandomState(0)
     monkeypatch.setattr(nature_dqn.Agent, "q_values", lambda _, states: rng.rand(len(states), 4))
     assert it_learns().verdict == FAILED

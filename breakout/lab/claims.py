@@ -14,6 +14,7 @@ from common.envs.old_gym import V0_STEP_LIMIT, old_atari
 from common.events import Tally
 from common.lab.ablate import our_scores
 from common.lab.evaluation import evaluate
+from common.lab.runs.agents import bundled
 from common.lab.runs.data import read_run
 from common.preprocessing import preprocessing_image
 
@@ -71,7 +72,7 @@ def network(claim: str, program: Any, settings: Any, parameters: int) -> Claim:
 
 def it_learns() -> Claim:
     """Play the agent that ships. Three games are enough to tell it from random play."""
-    run = read_run("breakout.nature_dqn")
+    run = read_run(bundled("breakout.nature_dqn"))
     result = evaluate(run, games=3)
     mean, at_random = result["mean"], result["reference"]["random"]
     hours = run.episodes["seconds"][-1] / 3600

@@ -1,6 +1,7 @@
 """Learning curves: a line for each group of runs, with a band over its seeds."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -64,9 +65,8 @@ def normal_band(run: RunData) -> dict | None:
     return next((band for band in bands if band["recipe"] == run.recipe), None)
 
 
-def add_published(axes: Axes, runs: list[RunData]) -> None:
-    """Others' curves for these programs, as far as the runs go."""
-    curves = {k: v for run in runs if run.task for k, v in run.task.published_curves.items()}
+def add_published(axes: Axes, curves: Mapping[str, Mapping[float, float]]) -> None:
+    """Others' curves, as far as ours go."""
     _, last_step = axes.set_xlim(axes.get_xlim())
     for label, points in curves.items():
         steps, scores = np.transpose(list(points.items()))
@@ -93,7 +93,8 @@ def curve(runs: list[RunData], measure: str = "score", clock: str = "total_steps
             axes.plot(x, np.nanmean(ys, 0), color=colour, ls=dashes, marker=marker, label=label)
             axes.fill_between(x, np.nanmin(ys, 0), np.nanmax(ys, 0), color=colour, alpha=0.2, lw=0)
     if (measure, clock) == ("score", "total_steps") and axes.lines:
-        add_published(axes, runs)
+        tasks = [run.task for run in runs if run.task]
+        add_published(axes, {k: v for task in tasks for k, v in task.published_curves.items()})
     axes.set(xlabel=CLOCKS[clock], ylabel=MEASURES[measure])
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     if measure == "loss" and axes.dataLim.ymax > 10 * axes.dataLim.minposy:
