@@ -99,7 +99,7 @@ def nature_dqn() -> None:
     axes.set(xlabel="agent steps", ylabel="score of a training game")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.set_title("breakout.nature_dqn")
-    axes.legend(loc="upper right", fontsize=8)
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.12), fontsize=8)
     figure.savefig(IMAGES / "nature-dqn.png", dpi=110)
 
 

@@ -97,7 +97,7 @@ class Settings(TrainingSettings):
 
     presets: ClassVar = {
         "quick": {
-            "steps": 300_000,
+            "steps": 600_000,
             # The first weights are so small that the ball hardly changes Q (erratum 32).
             "pixel_scale": 255,
             # Large steps find the ball, and small ones sharpen the aim.

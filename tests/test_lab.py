@@ -103,7 +103,7 @@ def test_the_second_articles_agent_plays_the_articles_own_environment():
             screen, reward, terminated, truncated, _ = env.step(action)
             scores[seed] += reward
             done = terminated or truncated
-    assert scores.mean() >= 10
+    assert scores.mean() >= 15
 
 
 def test_a_game_ends_even_if_the_agent_never_serves():
