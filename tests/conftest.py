@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -7,6 +8,9 @@ import pytest
 from hypothesis import settings
 
 from common.lab.cli import main
+
+# For all the tests, since the first that draws fixes the driver for those after it.
+os.environ["SDL_VIDEODRIVER"] = "dummy"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

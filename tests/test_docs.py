@@ -27,7 +27,6 @@ def prose(page):
 
 
 def test_the_readmes_commands_run_in_order(dqn, monkeypatch):
-    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     monkeypatch.setattr("common.program.window.Window.show", lambda *_: False)  # closed at once
     assert commands("README.md") == commands("README.zh-CN.md") != []
     for command in commands("README.md"):

@@ -16,7 +16,7 @@ from conftest import assert_refused, outcome
 
 from common.envs.atari import Atari
 from common.envs.emulator import ScoreCounter
-from common.envs.old_gym import old_atari
+from common.envs.old_gym import OldMountainCar, old_atari
 from common.lab.runs.folder import RunFolder
 from common.lab.runs.tables import read_rows
 from common.lab.sweeps import job
@@ -68,8 +68,11 @@ def in_process(monkeypatch):
     monkeypatch.setattr("common.lab.report.page.curves", lambda _: {})
 
 
-@pytest.mark.parametrize("budget", ["--episodes 2", "--steps 3500"])
-def test_a_run_recovers_from_a_failure_at_any_write(dqn, budget):
+@pytest.mark.parametrize(("budget", "flag"), [("--episodes 2", -0.35), ("--steps 3500", 0.5)])
+def test_a_run_recovers_from_a_failure_at_any_write(dqn, monkeypatch, budget, flag):
+    # A near flag, since an episode that must reach the real one is some 25,000 steps long.
+    fixed_flag = property(lambda _: flag, lambda *_: None)
+    monkeypatch.setattr(OldMountainCar, "goal_position", fixed_flag, raising=False)
     quick = "--seed 4 --n-states 8 --epsilon 0.3 --save-every 0"
     command = f"train tabular.q_learning {quick} {budget} --out"
 

@@ -64,9 +64,7 @@ def test_a_video_runs_at_real_speed(dqn):
 
 
 @pytest.fixture
-def press(monkeypatch):
-    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-    pygame.display.quit()  # an earlier test may have drawn with another driver
+def press():
     pygame.display.init()
     yield lambda name: pygame.event.post(
         pygame.Event(pygame.KEYDOWN, key=pygame.key.key_code(name))
