@@ -103,6 +103,8 @@ def test_noise_tries_a_close_second_and_most_often_in_the_boldest_game():
     second, worst = ((np.array(choices) == action).mean(axis=0) for action in (1, 2))
     assert 0.05 < second[0] < second[-1] - 0.1 and worst.max() < 0.02
     assert np.array_equal(choices[0::NOISE_HOLD], choices[NOISE_HOLD - 1 :: NOISE_HOLD])
+    agent.memory.time = agent.settings.steps // 4
+    assert np.array_equal(agent.noisy(q), q)
 
 
 def test_muons_average_for_a_dead_unit_ends_at_zero():

@@ -38,7 +38,8 @@ class Agent(Resumable):
         """The games range from calm to bold, as their epsilons do in Horgan et al. 2018."""
         if not self.settings.q_noise:
             return q
-        levels = self.settings.q_noise * (2 * np.arange(len(q)) + 1) / len(q)
+        mean_level = self.settings.q_noise * self.settings.decayed(0.0, self.memory.time * len(q))
+        levels = mean_level * (2 * np.arange(len(q)) + 1) / len(q)
         rng = np.random.default_rng([self.settings.seed, self.memory.time // NOISE_HOLD])
         return q + (levels * q.std(axis=1))[:, None] * rng.standard_normal(q.shape)
 
@@ -81,12 +82,11 @@ def train(agent: Agent, settings: TunedSettings, start: Tally) -> Events:
     games = agent.games
     episode, total_steps = start.episodes, start.total_steps
     learn_start = max(settings.learn_start, (settings.n_step + 1) * settings.envs)
-    decay_steps = settings.decay_steps or settings.steps
 
     with closing(games):
         while True:
             epsilon = linear(1.0, settings.final_epsilon, settings.exploration_steps, total_steps)
-            rate_share = linear(1.0, settings.final_rate_share, decay_steps, total_steps)
+            rate_share = settings.decayed(settings.final_rate_share, total_steps)
             longest = agent.longest_holds()
             yield Step(games.render, epsilon, settings.envs, random_share(epsilon, longest))
 

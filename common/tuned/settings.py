@@ -6,6 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
+from common.epsilon import linear
 from common.program.settings import (
     BatchSize,
     Count,
@@ -78,7 +79,7 @@ class TunedSettings(TrainingSettings):
     final_rate_share: Share = 0.15
     """The share of the rate that is left at the end. Small last steps let the policy settle."""
     decay_steps: Positive | None = None
-    """Steps over which the rate falls. Unless given, it is --steps as the run starts."""
+    """Steps over which the rate and the noise fall. Unless given, --steps as the run starts."""
 
     final_epsilon: Fraction = 0.005
     """The last chance of starting a random action. It is low: one mistake can end a good game."""
@@ -89,7 +90,8 @@ class TunedSettings(TrainingSettings):
     this many steps. Single random steps never climb a hill."""
     q_noise: Noise = 0.0
     """Randomised values (after Osband et al. 2016): in training, act on Q values with noise added,
-    this many times their spread on average. Actions that seem nearly best are then tried often."""
+    so that actions that seem nearly best are tried often. It starts at this many times their
+    spread, on average, and fades away so that late games are played well."""
     patience: Count = 500
     """After this many steps with no reward, repeat random actions for up to 40. 0 is never."""
 
@@ -102,6 +104,10 @@ class TunedSettings(TrainingSettings):
 
     def at_start(self) -> Self:
         return replace(self, decay_steps=self.decay_steps or self.steps)
+
+    def decayed(self, end: float, step: int) -> float:
+        """A share that falls from 1 to `end` over the decay steps."""
+        return linear(1.0, end, self.decay_steps or self.steps, step)
 
     @property
     def memory_length(self) -> int:
