@@ -17,7 +17,7 @@ from common.tuned.histogram import HistogramLearner
 from common.tuned.layers import conv, dense, flatten, layer_norm
 from common.tuned.learner import Learner, Network
 from common.tuned.loop import Agent, train
-from common.tuned.settings import Envs, Gap, Share
+from common.tuned.settings import Envs, Gap, Noise, Share
 
 __all__ = ["Settings", "build", "player", "task", "train"]
 
@@ -26,7 +26,7 @@ relu = tf.nn.relu
 
 @dataclass(frozen=True)
 class Settings(AtariSettings):
-    steps: Positive = 800_000
+    steps: Positive = 1_200_000
     envs: Envs = 32
     batch_size: BatchSize = 128
     memory_size: MemorySize = 500_000
@@ -36,11 +36,13 @@ class Settings(AtariSettings):
     action_gap: Gap = 0.8
     caution: Fraction = 0.05
     relative_errors: Fraction = 0.5
+    self_prediction: Fraction = 0.3
     muon: bool = True
     learning_rate: Rate = 3e-3
     final_rate_share: Share = 0.02
     final_epsilon: Fraction = 0.025
     hold: Few = 3
+    q_noise: Noise = 0.7
     average_shifts: bool = True
 
     histogram: bool = True
@@ -84,6 +86,12 @@ def random_shift(most: int, rng: np.random.RandomState, states: np.ndarray) -> n
     return moved(moved(states, down, axis=-2), across, axis=-1)
 
 
+def mixed_shifts(most: int, rng: np.random.RandomState, states: np.ndarray) -> np.ndarray:
+    """Shift each part of a batch its own way, but leave a quarter as the agent will see them."""
+    parts = np.array_split(states, 16)
+    return np.concatenate(parts[:4] + [random_shift(most, rng, part) for part in parts[4:]])
+
+
 def straight_shifts(most: int, states: np.ndarray) -> list[np.ndarray]:
     """The states as they are, and moved up, down, left and right."""
     distances = [n for n in range(-most, most + 1) if n]
@@ -92,7 +100,7 @@ def straight_shifts(most: int, states: np.ndarray) -> list[np.ndarray]:
 
 def network(settings: Settings) -> Network:
     screen, actions = first_look(settings.game)
-    augment = partial(random_shift, settings.shift)
+    augment = partial(mixed_shifts, settings.shift)
     learner = HistogramLearner if settings.histogram else Learner
     shape = cells(screen).shape
     return Network(layers, shape, np.uint8, len(actions), cells, augment, learner=learner)

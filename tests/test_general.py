@@ -57,6 +57,18 @@ def test_the_network_sees_the_whole_screen(game):
     assert not np.allclose(blank, top) and not np.allclose(blank, bottom)
 
 
+@pytest.mark.parametrize("size", [1, 50, 128])
+def test_shifts_keep_the_batch_in_order(size):
+    states = np.broadcast_to(np.arange(size)[:, None, None, None], (size, 4, 8, 8))
+    assert np.array_equal(general.mixed_shifts(2, np.random.RandomState(0), states), states)
+
+
+def test_a_batch_has_many_shifts_and_a_quarter_has_none():
+    states = np.broadcast_to(np.arange(64).reshape(8, 8), (128, 4, 8, 8))
+    centres = general.mixed_shifts(2, np.random.RandomState(0), states)[:, 0, 4, 4]
+    assert set(centres[:32]) == {states[0, 0, 4, 4]} and len(set(centres[32:])) > 6
+
+
 def test_the_trained_agent_plays_by_the_mean_of_nine_views():
     settings = general.Settings()
     network = general.network(settings)
@@ -80,7 +92,7 @@ def test_the_study_charts_its_games_and_keeps_no_replay_memory(dqn, monkeypatch)
     monkeypatch.setattr(studies, "nature_games", one_game)
     result = dqn("ablate nature-games --steps 1100 --out study")
     assert result.code == 0 and "| asterix" in result.out and Path("study/games.png").exists()
-    folder = RunFolder("study/asterix,seed=0")
+    folder = RunFolder("study/asterix,seed=2")
     assert folder.read_score() and not folder.checkpoint_file.exists()
     assert "0 of 1 runs to do" in dqn("ablate nature-games --steps 1100 --out study").err
 

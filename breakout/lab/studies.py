@@ -32,4 +32,5 @@ nature_games = Study(
     {game: {"game": game} for game in nature_scores()},
     conclude,
     keep_checkpoints=False,  # each holds a replay memory
+    first_seed=2,  # the recipe was tuned with seeds 0 and 1
 )

@@ -21,6 +21,7 @@ class Study(NamedTuple):
     arms: Arms
     conclude: Conclude = compare_arms
     keep_checkpoints: bool = True
+    first_seed: int = 0
 
 
 REPLAY_CLAIM = "Replay matters more than the target network."
@@ -60,6 +61,8 @@ def ablate_command(arguments: list[str]) -> None:
     study = known[name]
     options = checked(AblateOptions, {"seeds": study.seeds} | typed)
     print(f"Claim: {study.claim}\n")
-    base = {"steps": steps} if (steps := options.steps or study.steps) else {}
+    base = {"seed": study.first_seed}
+    if steps := options.steps or study.steps:
+        base["steps"] = steps
     found, out = programs.find(study.program), options.out or Path("runs", name)
     sweep(found, base, study.arms, options, out, study.conclude, study.keep_checkpoints)
