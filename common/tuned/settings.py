@@ -103,11 +103,15 @@ class TunedSettings(TrainingSettings):
     """Observations in a state."""
 
     def at_start(self) -> Self:
-        return replace(self, decay_steps=self.decay_steps or self.steps)
+        return replace(self, decay_steps=self.decay_length)
+
+    @property
+    def decay_length(self) -> int:
+        return self.decay_steps or self.steps
 
     def decayed(self, end: float, step: int) -> float:
         """A share that falls from 1 to `end` over the decay steps."""
-        return linear(1.0, end, self.decay_steps or self.steps, step)
+        return linear(1.0, end, self.decay_length, step)
 
     @property
     def memory_length(self) -> int:

@@ -41,7 +41,7 @@ class Settings(TunedSettings):
 
 
 def adapted(settings: Settings, categories: bool, sparse: bool = False) -> Settings:
-    steps = settings.decay_steps or settings.steps
+    steps = settings.decay_length
     chosen: dict[str, Any] = {"exploration_steps": math.ceil(0.1 * steps), "final_epsilon": 0.01}
     chosen |= {"hold": 3, "action_gap": 0.7, "learning_rate": 3e-3}
     if categories:  # What is learned of one says nothing of the next, so each must be tried.
