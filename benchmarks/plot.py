@@ -107,7 +107,7 @@ if __name__ == "__main__":
     time_to_score()
     long_runs()
     nature_dqn()
-    for study in studies():
+    for study in studies().keys() - {"general-parts"}:  # which has only a table
         study_figure(study)
     read_out()
     tunnel()

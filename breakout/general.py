@@ -48,9 +48,12 @@ class Settings(AtariSettings):
     histogram: bool = True
     """HL-Gauss (Farebrother et al. 2024): learn each Q value as a histogram, by cross-entropy.
     --huber then does nothing, and --relative-errors sets only the priorities."""
+    strips: bool = True
+    """Read the screen by columns and by rows. Without it, two plain convolutions follow the first,
+    as in the Nature paper."""
 
 
-def layers(s: tf.Tensor) -> tf.Tensor:
+def layers(settings: Settings, s: tf.Tensor) -> tf.Tensor:
     earlier, newest = tf.cast(s[:, :-1], tf.float32), tf.cast(s[:, -1:], tf.float32)
     motion = (newest - earlier) / 32
     # Background subtraction (Piccardi 2004). An Atari draws its background a row at a time.
@@ -60,11 +63,20 @@ def layers(s: tf.Tensor) -> tf.Tensor:
     x = tf.transpose(x, [0, 2, 3, 1])  # to (batch, down, across, frame)
     # Patches that do not overlap (Dosovitskiy et al. 2021) read each cell only once.
     x = relu(conv(x, 32, [4, 4], "convlayer1", stride=4, padding="VALID"))
+    x = columns_and_rows(x) if settings.strips else plain_convolutions(x)
+    return relu(layer_norm(dense(x, 128, "FClayer1")))
 
-    # In one game things must be lined up from left to right, and in another from top to bottom.
+
+def plain_convolutions(x: tf.Tensor) -> tf.Tensor:
+    x = relu(conv(x, 64, [4, 4], "convlayer2", stride=2))
+    return flatten(relu(conv(x, 64, [3, 3], "convlayer3", padding="VALID")))
+
+
+def columns_and_rows(x: tf.Tensor) -> tf.Tensor:
+    """In one game things must be lined up from left to right, and in another from top to bottom."""
     by_column = strips(tf.transpose(x, [0, 2, 1, 3]), 64, "columns")
     by_row = strips(x, 48, "rows")
-    return relu(layer_norm(dense(tf.concat([by_column, by_row], axis=1), 128, "FClayer1")))
+    return tf.concat([by_column, by_row], axis=1)
 
 
 def strips(x: tf.Tensor, width: int, name: str) -> tf.Tensor:
@@ -103,7 +115,9 @@ def network(settings: Settings) -> Network:
     augment = partial(mixed_shifts, settings.shift)
     learner = HistogramLearner if settings.histogram else Learner
     shape = cells(screen).shape
-    return Network(layers, shape, np.uint8, len(actions), cells, augment, learner=learner)
+    return Network(
+        partial(layers, settings), shape, np.uint8, len(actions), cells, augment, learner=learner
+    )
 
 
 def build(settings: Settings) -> Agent:

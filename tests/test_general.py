@@ -10,7 +10,7 @@ import pytest
 from conftest import assert_refused, outcome
 
 from breakout import general
-from breakout.lab import nature_games, studies
+from breakout.lab import general_parts, nature_games, studies
 from breakout.lab.task import nature_scores
 from common.envs.atari import GAMES
 from common.lab import programs, train
@@ -46,9 +46,10 @@ def test_no_setting_depends_on_the_game():
     assert len(recipes) == 1
 
 
+@pytest.mark.parametrize("strips", [True, False])
 @pytest.mark.parametrize("game", ["breakout", "air_raid"])  # whose screen is taller
-def test_the_network_sees_the_whole_screen(game):
-    settings = general.Settings(game=game)
+def test_the_network_sees_the_whole_screen(game, strips):
+    settings = general.Settings(game=game, strips=strips)
     network = general.network(settings)
     screens = np.zeros((3, *general.task(settings).observation_space.shape), np.uint8)
     screens[1, 0, 0] = screens[2, -1, -1] = 255
@@ -103,6 +104,17 @@ def test_the_papers_own_scores_give_the_papers_headline(tmp_path):
     *_, every_game, not_tuned_on = nature_games.table(file).splitlines()
     assert every_game.count("29 of 49") == 2
     assert not_tuned_on.count("21 of 39") == 2  # of the other ten, it failed two
+
+
+def test_the_study_of_parts_averages_shares_and_leaves_out_an_arm_with_a_failed_run(tmp_path):
+    first, *others = general_parts.GAMES
+    known = nature_scores()
+    rows = [f"{first} {arm},{known[first]['human']}" for arm in ("all", "without shift")]
+    rows += [f"{game} all,{known[game]['random']}" for game in others]
+    (file := tmp_path / "scores.csv").write_text("\n".join(["arm,score", *rows, ""]))
+    _, _, row = general_parts.table(file).splitlines()
+    shares = ["100%", *["0%"] * len(others), f"{1 / len(general_parts.GAMES):.0%}"]
+    assert row.replace("|", "").split() == ["all", *shares]
 
 
 def test_each_game_that_ships_has_its_curve_and_its_row_in_the_manual():

@@ -8,6 +8,7 @@ import psutil
 import pytest
 from distributed import Client, LocalCluster
 
+from breakout.lab import general_parts
 from common.lab import programs
 from common.lab.ablate import our_scores, studies
 from common.lab.comparison import difference_interval, read_scores, table
@@ -88,7 +89,8 @@ def test_a_study_ships_whole_and_the_manual_shows_its_table(name):
         study.arms, study.seeds
     )
     manual = Path(__file__).parent.parent / "docs" / "experiments.md"
-    assert table(our_scores(name)) in manual.read_text("utf-8")
+    table_of = general_parts.table if name == "general-parts" else table
+    assert table_of(our_scores(name)) in manual.read_text("utf-8")
 
 
 def test_a_scheduler_that_dies_gets_one_line(tmp_path):

@@ -1,5 +1,6 @@
 """The studies of `dqn ablate` on Atari games. setup.cfg gives each its name."""
 
+from breakout.lab import general_parts
 from breakout.lab.nature_games import conclude
 from breakout.lab.task import nature_scores
 from common.lab.ablate import REPLAY_ARMS, REPLAY_CLAIM, Study
@@ -33,4 +34,14 @@ nature_games = Study(
     conclude,
     keep_checkpoints=False,  # each holds a replay memory
     first_seed=2,  # the recipe was tuned with seeds 0 and 1
+)
+general = Study(
+    "Each part that breakout.general adds is worth having.",
+    "breakout.general",
+    1,
+    200_000,
+    general_parts.ARMS,
+    general_parts.conclude,
+    keep_checkpoints=False,
+    first_seed=3,  # neither tuned with nor used for the 49 games
 )
