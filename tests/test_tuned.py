@@ -29,10 +29,13 @@ def test_breakout_learns(dqn):
     assert RunFolder("run").read_episodes()["score"][-30:].mean() > 4  # random play scores 1.3
 
 
-@pytest.mark.parametrize("patience", [0, 500])
+@pytest.mark.parametrize("patience", [0, 100])
 def test_only_long_holds_cross_freeways_road(patience):
-    steps = 20_000
-    settings = tuned.Settings(game="freeway", steps=steps, learn_start=steps, patience=patience)
+    steps = 4_000
+    only_exploring = {"steps": steps, "learn_start": steps, "final_epsilon": 0.1}
+    settings = tuned.Settings(
+        game="freeway", envs=4, patience=patience, exploration_steps=1, **only_exploring
+    )
     agent = tuned.build(settings)
     agent.learner.q_values = lambda states: np.zeros((len(states), 3))  # greed stands still
     run_quietly(tuned.train(agent, settings, Tally()), budget=steps)
