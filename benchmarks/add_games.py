@@ -24,7 +24,7 @@ MANUAL = IMAGES.with_name("experiments.md")
 
 def is_current(recipe: dict) -> bool:
     defaults = vars(general.Settings(game=recipe["game"]).at_start())
-    return all(value == defaults.get(name, value) for name, value in recipe.items())
+    return recipe.items() <= (defaults | {"program": "breakout.general"}).items()
 
 
 rows = {row["arm"]: row for row in csv.DictReader(SCORES.read_text().splitlines())}

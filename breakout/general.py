@@ -17,7 +17,7 @@ from common.tuned.histogram import HistogramLearner
 from common.tuned.layers import conv, dense, flatten, layer_norm
 from common.tuned.learner import Learner, Network
 from common.tuned.loop import Agent, train
-from common.tuned.settings import Envs, Gap, Noise, Share
+from common.tuned.settings import Envs, Gap, Share
 
 __all__ = ["Settings", "build", "player", "task", "train"]
 
@@ -36,13 +36,11 @@ class Settings(AtariSettings):
     action_gap: Gap = 0.8
     caution: Fraction = 0.05
     relative_errors: Fraction = 0.5
-    self_prediction: Fraction = 0.3
     muon: bool = True
     learning_rate: Rate = 3e-3
     final_rate_share: Share = 0.02
     final_epsilon: Fraction = 0.025
     hold: Few = 3
-    q_noise: Noise = 0.7
     average_shifts: bool = True
 
     histogram: bool = True

@@ -33,7 +33,7 @@ def test_the_readmes_commands_run_in_order(dqn, monkeypatch):
         program, *arguments = command.split()
         if program == "python":
             subprocess.run([sys.executable, *arguments], check=True)
-        else:
+        elif arguments != ["reproduce"]:  # which is slow, and has its own test
             budget = SMALL_BUDGETS.get(arguments[0], "")
             assert dqn(" ".join([*arguments, budget])).code == 0, command
 
@@ -85,5 +85,5 @@ def test_your_own_problem_can_be_followed(dqn):
 
 def test_the_manuals_atari_loop_gets_the_agents_score(capsys):
     (loop,) = [block for block in blocks("commands.md", "python") if "ALE/Breakout" in block]
-    exec(loop, {})
+    exec(loop.replace("while not done", "while score <= 200 and not done"), {})  # the end is slow
     assert float(capsys.readouterr().out) > 200

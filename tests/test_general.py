@@ -89,11 +89,12 @@ def test_a_resumed_run_is_the_same_as_one_from_python(dqn):
 
 def test_the_study_charts_its_games_and_keeps_no_replay_memory(dqn, monkeypatch):
     assert studies.nature_games.arms.keys() == nature_scores().keys()
-    one_game = studies.nature_games._replace(arms={"asterix": {"game": "asterix"}})
+    quick_to_score = {"game": "asterix", "average_shifts": False}
+    one_game = studies.nature_games._replace(arms={"asterix": quick_to_score})
     monkeypatch.setattr(studies, "nature_games", one_game)
     result = dqn("ablate nature-games --steps 1100 --out study")
     assert result.code == 0 and "| asterix" in result.out and Path("study/games.png").exists()
-    folder = RunFolder("study/asterix,seed=2")
+    folder = RunFolder("study/asterix,seed=4")
     assert folder.read_score() and not folder.checkpoint_file.exists()
     assert "0 of 1 runs to do" in dqn("ablate nature-games --steps 1100 --out study").err
 
@@ -106,15 +107,14 @@ def test_the_papers_own_scores_give_the_papers_headline(tmp_path):
     assert not_tuned_on.count("21 of 39") == 2  # of the other ten, it failed two
 
 
-def test_the_study_of_parts_averages_shares_and_leaves_out_an_arm_with_a_failed_run(tmp_path):
-    first, *others = general_parts.GAMES
+def test_the_study_of_parts_averages_shares_and_leaves_out_a_failed_arm(tmp_path, monkeypatch):
+    monkeypatch.setattr(general_parts, "GAMES", ("pong", "boxing"))
     known = nature_scores()
-    rows = [f"{first} {arm},{known[first]['human']}" for arm in ("all", "without shift")]
-    rows += [f"{game} all,{known[game]['random']}" for game in others]
+    rows = [f"pong {arm},{known['pong']['human']}" for arm in ("all", "without shift")]
+    rows += [f"boxing all,{known['boxing']['random']}"]
     (file := tmp_path / "scores.csv").write_text("\n".join(["arm,score", *rows, ""]))
     _, _, row = general_parts.table(file).splitlines()
-    shares = ["100%", *["0%"] * len(others), f"{1 / len(general_parts.GAMES):.0%}"]
-    assert row.replace("|", "").split() == ["all", *shares]
+    assert row.replace("|", "").split() == ["all", "100%", "0%", "50%"]
 
 
 def test_each_game_that_ships_has_its_curve_and_its_row_in_the_manual():

@@ -27,8 +27,7 @@ RUNS = {
     "--batch-size 4 --screen-height 44 --screen-width 44 --target-q-update-step 100 --threads 2",
     "mountain_car.tuned": "--steps 120000 --learn-start 5000 --memory-size 30000",
     "breakout.tuned": "--steps 1600 --envs 4 --learn-start 200 --memory-size 800 --batch-size 8 "
-    "--muon --last-actions --exploration-steps 3000 --sticky 0.25 --q-noise 0.7 "
-    "--self-prediction 0.3",
+    "--muon --last-actions --exploration-steps 3000 --sticky 0.25",
 }
 ROUNDS = int(os.environ.get("KILL_ROUNDS", "1"))
 STOPS = ["SIGKILL", "SIGKILL", "SIGTERM", "SIGINT"] if os.name == "posix" else ["SIGTERM"]

@@ -12,7 +12,6 @@ from common.lab import template
 from common.tuned.games import Outcome
 from common.tuned.histogram import HistogramLearner, histogram_of, value_of
 from common.tuned.learner import Learner
-from common.tuned.loop import NOISE_HOLD
 from common.tuned.muon import muon_step, orthogonalised
 from common.tuned.replay import NStepBatch, Replay
 from common.tuned.settings import TunedSettings
@@ -78,33 +77,6 @@ def test_muon_fits_a_batch_and_moves_every_weight():
     losses = [learner.fit(batch, learning_rate=3e-3)[0].loss for _ in range(100)]
     assert losses[-1] < losses[0] / 20
     assert all((w != before[name]).any() for name, w in learner.sess.get_weights().items())
-
-
-@pytest.mark.parametrize("discount", [0.9, 0.0])
-def test_self_prediction_teaches_the_hidden_layer_unless_the_episode_ended(discount):
-    s = np.random.RandomState(0).uniform(-0.07, 0.07, (8, 1, 2))
-    batch = NStepBatch(s, [0, 1] * 4, np.ones(8), np.full(8, discount), -s, np.ones(8), slots=None)
-    plain, predicting = (Learner(tuned.NETWORK, tuned.Settings(self_prediction=w)) for w in (0, 1))
-    assert plain.sess.weights.keys() == predicting.sess.weights.keys()  # no predictor is stored
-    extra = [
-        predicting.fit(batch, 3e-3)[0].loss - plain.fit(batch, 3e-3)[0].loss for _ in range(200)
-    ]
-    assert np.allclose(plain.features(s), predicting.features(s), atol=1e-3) == (discount == 0)
-    if discount:
-        assert extra[-1] < extra[0] / 3
-
-
-def test_noise_tries_a_close_second_and_most_often_in_the_boldest_game():
-    agent = tuned.build(tuned.Settings(q_noise=0.3, envs=4))
-    q, choices = np.tile([1.0, 0.9, -1.0], (4, 1)), []
-    for agent.memory.time in range(2000):
-        choices.append(agent.noisy(q).argmax(axis=1))
-        assert agent.noisy(1000 * q).argmax(axis=1).tolist() == choices[-1].tolist()
-    second, worst = ((np.array(choices) == action).mean(axis=0) for action in (1, 2))
-    assert 0.05 < second[0] < second[-1] - 0.1 and worst.max() < 0.02
-    assert np.array_equal(choices[0::NOISE_HOLD], choices[NOISE_HOLD - 1 :: NOISE_HOLD])
-    agent.memory.time = agent.settings.steps // 4
-    assert np.array_equal(agent.noisy(q), q)
 
 
 def test_muons_average_for_a_dead_unit_ends_at_zero():

@@ -1,4 +1,4 @@
-"""The general recipe with each of its parts left out in turn, on a few games."""
+"""The general recipe with each of its parts left out in turn."""
 
 from pathlib import Path
 from statistics import fmean
@@ -9,13 +9,11 @@ from breakout.lab.task import human_share
 from common.lab.comparison import read_scores
 from common.lab.sweeps.sweep import Arms
 
-GAMES = ("assault", "kung_fu_master")
+GAMES = ("gopher",)
 RECIPES: Arms = {
     "all": {},
     "without strips": {"strips": False},
     "without histogram": {"histogram": False},
-    "without self_prediction": {"self_prediction": 0},
-    "without q_noise": {"q_noise": 0},
     "without shift": {"shift": 0},
     "without muon": {"muon": False, "learning_rate": 1e-3},  # Adam's rate in breakout.tuned
 }

@@ -15,7 +15,6 @@ from common.program.state import Resumable
 from common.tuned.layers import dense
 from common.tuned.muon import muon_step
 from common.tuned.replay import NStepBatch
-from common.tuned.self_prediction import prediction_errors
 from common.tuned.settings import TunedSettings
 from common.tuned.targets import Experiences, pick, relative, td_loss, td_target
 
@@ -49,8 +48,7 @@ class Learner(Resumable):
             self.hidden = self.network.layers(self.s)
             self.qeval = self.q_head(self.hidden)
         with tf.variable_scope("target_network"):
-            self.later_hidden = self.network.layers(self.later_s)
-            self.qt = self.q_head(self.later_hidden)
+            self.qt = self.q_head(self.network.layers(self.later_s))
         with tf.variable_scope("primary_network", reuse=True):  # runs only if the target uses it
             self.later_q = self.q_head(self.network.layers(self.later_s))
         primary, target = map(tf.global_variables, ["primary_network", "target_network"])
@@ -68,14 +66,8 @@ class Learner(Resumable):
             self.loss = tf.reduce_mean(self.importance * self.losses(qtarget))
             self.mean_q = tf.reduce_mean(tf.reduce_max(self.qeval, axis=1))
 
-        if weight := self.settings.self_prediction:
-            taken = tf.one_hot(self.actions, self.network.n_actions)
-            errors = prediction_errors(self.hidden, taken, self.later_hidden)
-            going_on = tf.sign(self.discounts)  # nothing follows the end of an episode
-            self.loss += weight * tf.reduce_mean(self.importance * going_on * errors)
-
         with tf.variable_scope("optimiser"):
-            self.train = self.descend(self.loss, tf.global_variables("primary_network|predictor"))
+            self.train = self.descend(self.loss, tf.global_variables("primary_network"))
 
     def losses(self, qtarget: tf.Tensor) -> tf.Tensor:
         return self.network.loss(self.settings, self.td_errors)

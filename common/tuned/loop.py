@@ -14,7 +14,6 @@ from common.tuned.settings import TunedSettings
 
 PRINT_EVERY = 25  # episodes
 LONG_HOLD = 40  # the most repeats of a random action, in a game with no recent reward
-NOISE_HOLD = 4  # steps for which the noise on the Q values stays the same
 
 
 class Agent(Resumable):
@@ -34,21 +33,12 @@ class Agent(Resumable):
         stuck = self.memory.unrewarded(self.settings.patience)
         return np.where(stuck, LONG_HOLD, self.settings.hold)
 
-    def noisy(self, q: np.ndarray) -> np.ndarray:
-        """The games range from calm to bold, as their epsilons do in Horgan et al. 2018."""
-        if not self.settings.q_noise:
-            return q
-        mean_level = self.settings.q_noise * self.settings.decayed(0.0, self.memory.time * len(q))
-        levels = mean_level * (2 * np.arange(len(q)) + 1) / len(q)
-        rng = np.random.default_rng([self.settings.seed, self.memory.time // NOISE_HOLD])
-        return q + (levels * q.std(axis=1))[:, None] * rng.standard_normal(q.shape)
-
     def epsilon_greedy(self, epsilon: float, longest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """An action for each game, and the greedy one.
 
         Temporally extended epsilon-greedy (Dabney et al. 2021): a random action may be repeated.
         """
-        q = self.noisy(self.learner.q_values(self.memory.newest_states()))
+        q = self.learner.q_values(self.memory.newest_states())
         envs, n_actions = q.shape
         starting = (self.steps_to_hold <= 0) & (self.rng.random_sample(envs) < epsilon)
         if count := starting.sum():

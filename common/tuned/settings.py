@@ -22,7 +22,6 @@ from common.program.settings import (
 Envs = Annotated[Whole, Field(ge=1, le=256)]
 Frames = Annotated[Whole, Field(ge=1, le=16)]
 Gap = Annotated[float, Field(ge=0, lt=1)]
-Noise = Annotated[float, Field(ge=0, le=10)]
 Share = Annotated[float, Field(gt=0, le=1)]
 
 
@@ -67,9 +66,6 @@ class TunedSettings(TrainingSettings):
     relative_errors: Fraction = 0.0
     """Divide each TD error by this power of its state's value. Where little is left to win,
     actions differ little (van Seijen et al. 2019), and small errors decide between them."""
-    self_prediction: Fraction = 0.0
-    """The weight of a second loss (Schwarzer et al. 2021): the last hidden layer must predict
-    itself n steps later. It then learns how the game moves, even where rewards are rare."""
 
     muon: bool = False
     """The Muon optimiser (Jordan et al. 2024) for the hidden layers, in place of Adam. An update
@@ -79,7 +75,7 @@ class TunedSettings(TrainingSettings):
     final_rate_share: Share = 0.15
     """The share of the rate that is left at the end. Small last steps let the policy settle."""
     decay_steps: Positive | None = None
-    """Steps over which the rate and the noise fall. Unless given, --steps as the run starts."""
+    """Steps over which the rate falls. Unless given, --steps as the run starts."""
 
     final_epsilon: Fraction = 0.005
     """The last chance of starting a random action. It is low: one mistake can end a good game."""
@@ -88,10 +84,6 @@ class TunedSettings(TrainingSettings):
     hold: Few = 1
     """Temporally extended epsilon-greedy (Dabney et al. 2021): repeat a random action for up to
     this many steps. Single random steps never climb a hill."""
-    q_noise: Noise = 0.0
-    """Randomised values (after Osband et al. 2016): in training, act on Q values with noise added,
-    so that actions that seem nearly best are tried often. It starts at this many times their
-    spread, on average, and fades away so that late games are played well."""
     patience: Count = 500
     """After this many steps with no reward, repeat random actions for up to 40. 0 is never."""
 
