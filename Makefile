@@ -19,8 +19,9 @@ outputs: .venv/installed
 	$(BIN)/python notebooks/course/twins.py
 	$(BIN)/jupyter execute --inplace notebooks/*.ipynb notebooks/zh/*.ipynb
 
+# A few tests take a minute, so a worker with nothing left takes over the other's queue.
 test: .venv/installed
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal
 
 # Wine needs pipes, not a terminal or a file, for Python's output.
 test-windows: .venv/installed
